@@ -1,0 +1,1 @@
+kernel_library(KernelGpuTarget NO_MLIR SOURCES GpuTarget.cpp LINK LLVMSupport)

@@ -1,0 +1,29 @@
+#include "kernel-mlir/Target/GpuTarget.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using mlir::kernel::GpuTarget;
+
+static constexpr GpuTarget targets[] = {
+    {"sm_75", 75, 65, 64 << 10, 40},    {"sm_80", 80, 70, 163 << 10, 108},
+    {"sm_86", 86, 71, 99 << 10, 84},    {"sm_89", 89, 84, 99 << 10, 128},
+    {"sm_90a", 90, 80, 227 << 10, 132},
+};
+
+ArrayRef<GpuTarget> GpuTarget::all() { return targets; }
+
+Expected<const GpuTarget &> GpuTarget::lookup(StringRef spelling) {
+  std::string key = spelling.trim().lower();
+  erase_if(key, [](char c) { return c == '_' || c == '.'; });
+  StringRef number = key;
+  number.consume_front("sm");
+  for (const GpuTarget &target : targets)
+    if (number == target.name.drop_front(3) ||
+        number == std::to_string(target.capability))
+      return target;
+  auto names = map_range(targets, [](auto &t) -> StringRef { return t.name; });
+  return createStringError("unknown target '" + spelling +
+                           "'; the targets are " + join(names, ", "));
+}

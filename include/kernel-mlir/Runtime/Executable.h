@@ -1,0 +1,61 @@
+// A program, ready to run on one device.
+
+#ifndef KERNEL_MLIR_RUNTIME_EXECUTABLE_H
+#define KERNEL_MLIR_RUNTIME_EXECUTABLE_H
+
+#include "kernel-mlir/Runtime/Bundle.h"
+
+#include <functional>
+
+namespace mlir::kernel::runtime {
+
+/// Gives the image of a kernel that the program lacks. An executable makes one
+/// call at a time.
+using ImageSource =
+    std::function<llvm::Expected<KernelImage>(llvm::StringRef kernel)>;
+
+/// Uninitialised device memory, aligned to `Plan::workspaceAlignment`, that
+/// nothing else uses until the call's launches have finished.
+struct Workspace {
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+};
+
+/// Any thread may call any method.
+class Executable {
+public:
+  /// Fails if the plan is malformed or the device cannot run the target.
+  /// Kernels load on first use. The driver must outlive the result.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  create(Program program, Driver &driver, ImageSource source = nullptr);
+  ~Executable();
+
+  const Plan &plan() const;
+  Driver &driver() const;
+
+  /// Loads every kernel now, so that no later call compiles or loads.
+  llvm::Error loadAll();
+
+  /// Checks the arguments, and says how much workspace this call needs. That
+  /// depends on the alignment of addresses, but on nothing else about them.
+  llvm::Expected<uint64_t>
+  workspaceBytes(llvm::ArrayRef<Argument> arguments) const;
+  /// The kernels that this call would launch, in order.
+  llvm::Expected<std::vector<std::string>>
+  kernelsFor(llvm::ArrayRef<Argument> arguments) const;
+
+  /// Enqueues the call's launches. Nothing is launched unless every check
+  /// passes and every kernel loads. Once its kernels are loaded, a call neither
+  /// allocates nor synchronises.
+  llvm::Error run(llvm::ArrayRef<Argument> arguments, Workspace workspace = {},
+                  Stream stream = nullptr);
+
+private:
+  struct State;
+  explicit Executable(std::unique_ptr<State> state);
+  std::unique_ptr<State> state;
+};
+
+} // namespace mlir::kernel::runtime
+
+#endif // KERNEL_MLIR_RUNTIME_EXECUTABLE_H

@@ -1,0 +1,21 @@
+// What a host registers to use this project.
+
+#ifndef KERNEL_MLIR_REGISTRATION_H
+#define KERNEL_MLIR_REGISTRATION_H
+
+namespace mlir {
+class DialectRegistry;
+
+namespace kernel {
+
+/// Our dialects, the upstream ones that they mix with, and the interfaces that
+/// our pipelines need.
+void registerDialects(DialectRegistry &registry);
+
+/// Makes our passes and pipelines available by name.
+void registerPasses();
+
+} // namespace kernel
+} // namespace mlir
+
+#endif // KERNEL_MLIR_REGISTRATION_H

@@ -1,0 +1,5 @@
+kernel_library(KernelRegistration
+  SOURCES Registration.cpp
+  LINK
+    KernelPlanDialect
+    MLIRGPUDialect MLIRLinalgDialect MLIRMathDialect MLIRNVVMDialect)

@@ -1,0 +1,7 @@
+find_program(KERNEL_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_custom_target(check-lit
+  COMMAND ${KERNEL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS kernel-opt
+  USES_TERMINAL)

@@ -1,0 +1,6 @@
+add_executable(kernel-opt kernel-opt.cpp)
+target_compile_options(kernel-opt PRIVATE -fno-exceptions)
+target_precompile_headers(kernel-opt REUSE_FROM KernelPrecompiled)
+set_target_properties(kernel-opt PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(kernel-opt PRIVATE -fPIC)
+target_link_libraries(kernel-opt PRIVATE KernelRegistration MLIROptLib MLIRTransforms)

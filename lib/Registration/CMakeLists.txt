@@ -1,5 +1,5 @@
 kernel_library(KernelRegistration
   SOURCES Registration.cpp
   LINK
-    KernelPlanDialect
+    KernelDialect KernelPlanDialect
     MLIRGPUDialect MLIRLinalgDialect MLIRMathDialect MLIRNVVMDialect)

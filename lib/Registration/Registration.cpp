@@ -1,5 +1,6 @@
 #include "kernel-mlir/Registration.h"
 
+#include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,7 +16,7 @@
 using namespace mlir;
 
 void kernel::registerDialects(DialectRegistry &registry) {
-  registry.insert<plan::PlanDialect>();
+  registry.insert<KernelDialect, plan::PlanDialect>();
   registry.insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
                   linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
                   memref::MemRefDialect, NVVM::NVVMDialect, scf::SCFDialect,

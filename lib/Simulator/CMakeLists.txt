@@ -1,0 +1,26 @@
+kernel_library(KernelSimulator NO_MLIR
+  SOURCES
+    Clock.cpp
+    Decoder.cpp
+    GlobalMemory.cpp
+    Machine.cpp
+    Parser.cpp
+    Scheduler.cpp
+    SharedMemory.cpp
+    Simulator.cpp
+    Symbols.cpp
+    WgmmaRegisters.cpp
+    Instructions/Barrier.cpp
+    Instructions/Convert.cpp
+    Instructions/Copy.cpp
+    Instructions/Float.cpp
+    Instructions/Integer.cpp
+    Instructions/Matrix.cpp
+    Instructions/Mbarrier.cpp
+    Instructions/Memory.cpp
+    Instructions/Move.cpp
+  LINK KernelGpuTarget)
+target_include_directories(KernelSimulator PRIVATE .)
+# Unoptimised, it is too slow to run the tests in any build type.
+target_compile_options(KernelSimulator PRIVATE
+  -O2 -ffp-contract=off -fno-math-errno -fno-strict-aliasing)

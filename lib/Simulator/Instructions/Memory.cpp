@@ -1,0 +1,228 @@
+// Loads, stores, atomics and address conversions.
+
+#include "Decoder.h"
+
+namespace mlir::kernel::simulator {
+
+static uint8_t *locateParameter(const Warp &w, unsigned lane, uint64_t offset,
+                                uint32_t size, Access::Kind kind) {
+  ArrayRef<uint8_t> parameters = w.launch.parameters;
+  if (kind == Access::Read && offset < parameters.size() &&
+      size <= parameters.size() - offset && offset % size == 0)
+    return const_cast<uint8_t *>(&parameters[offset]);
+  w.fail(lane, "out-of-bounds access",
+         "only aligned reads of the " + Twine(parameters.size()) +
+             " bytes of parameters are allowed");
+  return nullptr;
+}
+
+/// Checks one lane's access, and gives its bytes. Null after a fault.
+static uint8_t *locate(Warp &w, unsigned lane, Space space, uint64_t address,
+                       uint32_t size, Access::Kind kind,
+                       const uint8_t *value = nullptr) {
+  if (space == Space::Generic && address >> 32 != sharedWindow >> 32) {
+    uint64_t offset = address - uint64_t(w.launch.parameters.data());
+    if (offset < w.launch.parameters.size())
+      return locateParameter(w, lane, offset, size, kind);
+    space = Space::Global;
+  }
+  if (space == Space::Parameter)
+    return locateParameter(w, lane, address, size, kind);
+  if (space == Space::Global)
+    return w.mayUseGlobal(lane)
+               ? w.site(lane).global(address, size, size, kind != Access::Read)
+               : nullptr;
+  SharedPlace place = w.shared(lane, space, address, size, size);
+  return place && w.usePeer(lane, *place.block) &&
+                 place.touch(size, w.access(kind, lane),
+                             w.clocks.viewpoint(lane), value)
+             ? place.data()
+             : nullptr;
+}
+
+static uint64_t readRegister(const Warp &w, Register from, unsigned lane) {
+  return from.isWide() ? w.row<uint64_t>(from.slot)[lane]
+                       : w.row(from.slot)[lane];
+}
+
+static void writeRegister(Warp &w, Register to, unsigned lane, uint64_t value) {
+  if (to.isWide())
+    w.row<uint64_t>(to.slot)[lane] = value;
+  else
+    w.row(to.slot)[lane] = value & (~0u >> (32 - to.bits));
+}
+
+/// Every thread sees global memory in one order, so these change nothing there.
+/// On shared memory the race checker would have to follow them.
+static void takeOrdering(Decoder &d, Space space) {
+  d.takeOneOf({"weak", "volatile", "relaxed"});
+  d.takeOneOf({"cta", "cluster", "gpu", "sys"});
+  if (space == Space::Global || space == Space::Generic)
+    d.takeOneOf({"acquire", "release", "acq_rel"});
+  d.takeCacheHints();
+}
+
+template <typename T>
+static void decodeLoad(Decoder &d, Space space, unsigned count) {
+  d.take("nc");
+  auto out = d.looseResults(8 * sizeof(T), count);
+  d.run([=, address = d.address()](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      const uint8_t *bytes = locate(w, lane, space, address.of(w, lane),
+                                    count * sizeof(T), Access::Read);
+      if (!bytes)
+        return Step::Fault;
+      for (unsigned i = 0; i < count; ++i)
+        writeRegister(w, out[i], lane, reinterpret_cast<const T *>(bytes)[i]);
+    }
+    return Step::Next;
+  });
+}
+
+template <typename T>
+static void decodeStore(Decoder &d, Space space, unsigned count) {
+  Address address = d.address();
+  d.run([=, in = d.looseSources(8 * sizeof(T), count)](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      T values[4];
+      for (unsigned i = 0; i < count; ++i)
+        values[i] = readRegister(w, in[i], lane);
+      uint8_t *bytes =
+          locate(w, lane, space, address.of(w, lane), count * sizeof(T),
+                 Access::Store, reinterpret_cast<uint8_t *>(values));
+      if (!bytes)
+        return Step::Fault;
+      std::copy_n(values, count, reinterpret_cast<T *>(bytes));
+    }
+    return Step::Next;
+  });
+}
+
+template <typename T>
+static void decodeAtomic(Decoder &d, Space space) {
+  using U = std::make_unsigned_t<T>;
+  enum { Add, Min, Max, And, Or, Xor, Exchange, Increment, Decrement, Swap };
+  constexpr unsigned bits = 8 * sizeof(T);
+  int op = d.expectOneOf(
+      {"add", "min", "max", "and", "or", "xor", "exch", "inc", "dec", "cas"});
+  std::optional<Slot> out;
+  if (d.opcode == "atom")
+    out = d.result(bits);
+  Address address = d.address();
+  Slot first = d.source(bits), second = op == Swap ? d.source(bits) : first;
+  d.run([=](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      T *word = reinterpret_cast<T *>(locate(
+          w, lane, space, address.of(w, lane), sizeof(T), Access::Atomic));
+      if (!word)
+        return Step::Fault;
+      T a = *word, b = w.row<Stored<T>>(first)[lane];
+      T c = w.row<Stored<T>>(second)[lane];
+      const T results[] = {T(U(a) + U(b)),
+                           std::min(a, b),
+                           std::max(a, b),
+                           T(a & b),
+                           T(a | b),
+                           T(a ^ b),
+                           b,
+                           a >= b ? T(0) : T(a + 1),
+                           a == 0 || a > b ? b : T(U(a) - 1),
+                           a == b ? c : a};
+      *word = results[op];
+      if (out)
+        w.row<Stored<T>>(*out)[lane] = toStored(a);
+    }
+    return Step::Next;
+  });
+}
+
+template <typename T>
+static void decodeAccess(Decoder &d, Space space) {
+  if (d.opcode == "atom" || d.opcode == "red") {
+    if constexpr (sizeof(T) >= 4)
+      return decodeAtomic<T>(d, space);
+    return d.fail("atomics take 32 or 64 bits");
+  }
+  unsigned count = 1 << (1 + d.takeOneOf({"v2", "v4"}));
+  if (count * sizeof(T) > 16)
+    d.fail("an access moves at most 16 bytes");
+  d.opcode == "ld" ? decodeLoad<T>(d, space, count)
+                   : decodeStore<T>(d, space, count);
+}
+
+static void decodeAccess(Decoder &d) {
+  Space space = d.takeSpace();
+  takeOrdering(d, space);
+  Type type = d.takeType();
+  bool isSigned = type.kind == Type::Signed;
+  if (!type.isInteger() &&
+      (type.kind != Type::F32 || d.opcode == "atom" || d.opcode == "red"))
+    d.fail("'" + d.opcode + "' does not take this type");
+  else if (type.bits == 8)
+    isSigned ? decodeAccess<int8_t>(d, space) : decodeAccess<uint8_t>(d, space);
+  else if (type.bits == 16)
+    isSigned ? decodeAccess<int16_t>(d, space)
+             : decodeAccess<uint16_t>(d, space);
+  else if (type.bits == 32)
+    isSigned ? decodeAccess<int32_t>(d, space)
+             : decodeAccess<uint32_t>(d, space);
+  else
+    isSigned ? decodeAccess<int64_t>(d, space)
+             : decodeAccess<uint64_t>(d, space);
+}
+
+static void decodeCvta(Decoder &d) {
+  bool fromGeneric = d.take("to");
+  Space space = d.takeSpace();
+  if (space == Space::Generic)
+    d.fail("'cvta' takes .global, .param or .shared");
+  d.expect("u64");
+  Slot out = d.result(64), in = d.source(64);
+  d.run([=](Warp &w, Mask active) {
+    uint64_t window = space == Space::Global ? 0
+                      : space == Space::Parameter
+                          ? uint64_t(w.launch.parameters.data())
+                          : sharedWindow;
+    uint64_t values[warpSize];
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      values[lane] =
+          w.row<uint64_t>(in)[lane] + (fromGeneric ? -window : window);
+    w.write(out, values, active);
+    return Step::Next;
+  });
+}
+
+template <typename T>
+static void decodeMapa(Decoder &d) {
+  d.lanewise<T, T, uint32_t>([](T address, uint32_t rank) {
+    // A rank beyond the cluster faults when the address is used.
+    return (address & ~(T(255) << rankShift)) | T(std::min(rank, 255u))
+                                                    << rankShift;
+  });
+}
+
+bool decodeMemory(Decoder &d) {
+  StringRef op = d.opcode;
+  if (op == "ld" || op == "st" || op == "atom" || op == "red") {
+    decodeAccess(d);
+  } else if (op == "cvta") {
+    decodeCvta(d);
+  } else if (op == "mapa") {
+    d.needs(90);
+    d.take("shared::cluster");
+    d.takeType().bits == 64 ? decodeMapa<uint64_t>(d) : decodeMapa<uint32_t>(d);
+  } else if (op == "prefetch") {
+    // Only a hint, and allowed any address.
+    d.takeSpace();
+    if (d.expectOneOf({"tensormap", "L1", "L2", "L2::evict_last",
+                       "L2::evict_normal"}) == 0)
+      d.needs(90);
+    d.address();
+    d.run([](Warp &, Mask) { return Step::Next; });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+} // namespace mlir::kernel::simulator

@@ -46,9 +46,9 @@ public:
 
   /// Enqueues the call's launches. Nothing is launched unless every check
   /// passes and every kernel loads. Once its kernels are loaded, a call neither
-  /// allocates nor synchronises.
+  /// allocates nor synchronises. Without `overlap`, no launch is dependent.
   llvm::Error run(llvm::ArrayRef<Argument> arguments, Workspace workspace = {},
-                  Stream stream = nullptr);
+                  Stream stream = nullptr, bool overlap = true);
 
 private:
   struct State;

@@ -1,0 +1,222 @@
+// A bundle is a header, a JSON manifest, and then each image's PTX and cubin in
+// the manifest's order.
+
+#include "kernel-mlir/Runtime/Bundle.h"
+
+#include "JSON.h"
+#include "Targets.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace mlir::kernel::runtime {
+
+namespace {
+/// The line ends show a transfer in text mode, as in PNG.
+constexpr StringLiteral magic = "KMLB\r\n\x1a\n";
+
+struct Header {
+  std::array<char, magic.size()> signature;
+  support::ulittle32_t version;
+  support::ulittle32_t manifestBytes;
+  /// Of all that follows the header.
+  support::ulittle64_t bytes;
+  support::ulittle64_t checksum;
+};
+
+struct ImageEntry {
+  std::string name;
+  Dim3 block, cluster;
+  uint32_t sharedBytes, ptxBytes, cubinBytes;
+};
+} // namespace
+
+template <>
+struct Fields<ImageEntry> {
+  static void visit(auto &image, auto field) {
+    field("name", image.name);
+    field("block", image.block);
+    field("cluster", image.cluster);
+    field("shared_bytes", image.sharedBytes);
+    field("ptx_bytes", image.ptxBytes);
+    field("cubin_bytes", image.cubinBytes);
+  }
+};
+
+const KernelImage *Program::findImage(StringRef name) const {
+  auto image = find_if(images, [&](auto &each) { return each.name == name; });
+  return image == images.end() ? nullptr : &*image;
+}
+
+Expected<StringRef> defaultTarget(const DeviceInfo &device) {
+  for (const GpuTarget &target : reverse(GpuTarget::all()))
+    if (runsOn(target, device))
+      return target.name;
+  return createStringError(describe(device) +
+                           " is too old: kernel-mlir needs " +
+                           GpuTarget::all().front().name + " or later");
+}
+
+Expected<const Program &> Bundle::select(StringRef function,
+                                         const DeviceInfo &device) const {
+  SetVector<StringRef> functions;
+  for (const Program &program : programs)
+    functions.insert(program.plan.name);
+  if (function.empty() && functions.size() == 1)
+    function = functions.front();
+  if (!functions.contains(function))
+    return createStringError("the bundle has no function '" + function +
+                             "'; it has " + join(functions, ", "));
+
+  SmallVector<StringRef> targets;
+  for (const GpuTarget &target : reverse(GpuTarget::all()))
+    for (const Program &program : programs) {
+      if (program.plan.name != function || program.target != target.name)
+        continue;
+      if (runsOn(target, device))
+        return program;
+      targets.push_back(target.name);
+    }
+  Expected<StringRef> wanted = defaultTarget(device);
+  if (!wanted)
+    return wanted.takeError();
+  return createStringError("the bundle holds '" + function + "' for " +
+                           join(targets, ", ") + ", which " + describe(device) +
+                           " cannot run; build it for " + *wanted);
+}
+
+std::string Bundle::serialize() const {
+  json::Array manifest;
+  std::string code;
+  for (const Program &program : programs) {
+    std::vector<ImageEntry> entries;
+    for (const KernelImage &image : program.images) {
+      entries.push_back({image.name, image.block, image.cluster,
+                         image.sharedBytes, uint32_t(image.ptx.size()),
+                         uint32_t(image.cubin.size())});
+      code += image.ptx + image.cubin;
+    }
+    manifest.push_back(json::Object{{"target", program.target},
+                                    {"plan", program.plan.toJSON()},
+                                    {"images", encode(entries)}});
+  }
+  std::string body = formatv("{0}\n", json::Value(std::move(manifest)));
+  Header header;
+  copy(magic, header.signature.begin());
+  header.version = formatVersion;
+  header.manifestBytes = body.size();
+  body += code;
+  header.bytes = body.size();
+  header.checksum = xxh3_64bits(body);
+  return std::string(reinterpret_cast<char *>(&header), sizeof header) + body;
+}
+
+bool Bundle::hasMagic(StringRef bytes) { return bytes.starts_with(magic); }
+
+/// LLVM's JSON parser recurses without a limit.
+static bool nestsTooDeeply(StringRef text) {
+  constexpr int limit = 32;
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size() && depth <= limit; ++i) {
+    char c = text[i];
+    i += quoted && c == '\\';
+    quoted ^= c == '"';
+    if (!quoted)
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+  }
+  return depth > limit;
+}
+
+/// Takes the program's code from the front of `code`.
+static Expected<Program> parseProgram(const json::Value &value,
+                                      StringRef &code) {
+  const json::Object *object = value.getAsObject();
+  if (!object || !object->get("plan") || !object->get("images"))
+    return createStringError("a program lacks its plan or images");
+  Expected<const GpuTarget &> target =
+      GpuTarget::lookup(object->getString("target").value_or(""));
+  if (!target)
+    return target.takeError();
+  Expected<Plan> plan = Plan::fromJSON(*object->get("plan"));
+  if (!plan)
+    return plan.takeError();
+  std::vector<ImageEntry> entries;
+  json::Path::Root root("images");
+  if (!decode(*object->get("images"), entries, root))
+    return root.getError();
+
+  Program program{target->name.str(), std::move(*plan), {}};
+  for (const ImageEntry &entry : entries) {
+    uint64_t bytes = uint64_t(entry.ptxBytes) + entry.cubinBytes;
+    if (bytes > code.size())
+      return createStringError("the code of '" + entry.name + "' is missing");
+    program.images.push_back({entry.name, code.take_front(entry.ptxBytes).str(),
+                              code.slice(entry.ptxBytes, bytes).str(),
+                              entry.block, entry.cluster, entry.sharedBytes});
+    code = code.drop_front(bytes);
+  }
+  return program;
+}
+
+Expected<Bundle> Bundle::parse(StringRef bytes) {
+  auto damaged = [](const Twine &how) {
+    return createStringError("the bundle is damaged: " + how);
+  };
+  if (!hasMagic(bytes))
+    return createStringError("this is not a kernel-mlir bundle");
+  Header header;
+  if (bytes.size() < sizeof header)
+    return damaged("it ends within its header");
+  memcpy(&header, bytes.data(), sizeof header);
+  if (uint32_t version = header.version; version != formatVersion)
+    return createStringError(formatv(
+        "the bundle has format version {0}, {1} than this runtime's {2}; "
+        "build it again with this version of kernel-mlir",
+        version, version > formatVersion ? "newer" : "older", formatVersion));
+  StringRef body = bytes.drop_front(sizeof header);
+  if (body.size() != header.bytes)
+    return damaged(formatv("it has {0} bytes after its header, not {1}",
+                           body.size(), uint64_t(header.bytes)));
+  if (xxh3_64bits(body) != header.checksum)
+    return damaged("its checksum is wrong");
+
+  StringRef text = body.take_front(header.manifestBytes);
+  StringRef code = body.drop_front(text.size());
+  if (nestsTooDeeply(text))
+    return damaged("its manifest nests too deeply");
+  Expected<json::Value> manifest = json::parse(text);
+  if (!manifest)
+    return damaged(toString(manifest.takeError()));
+  if (!manifest->getAsArray())
+    return damaged("its manifest is not a list");
+  Bundle bundle;
+  for (const json::Value &entry : *manifest->getAsArray()) {
+    Expected<Program> program = parseProgram(entry, code);
+    if (!program)
+      return damaged(toString(program.takeError()));
+    bundle.programs.push_back(std::move(*program));
+  }
+  return bundle;
+}
+
+Expected<Bundle> Bundle::read(StringRef path) {
+  // Read rather than mapped: another process may truncate the file.
+  auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/true,
+                                    /*IsVolatile=*/true);
+  if (!file)
+    return createFileError(path, file.getError());
+  Expected<Bundle> bundle = parse((*file)->getBuffer());
+  if (!bundle)
+    return createFileError(path, bundle.takeError());
+  return bundle;
+}
+
+} // namespace mlir::kernel::runtime

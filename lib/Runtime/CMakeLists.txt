@@ -1,0 +1,4 @@
+kernel_library(KernelRuntime NO_MLIR
+  SOURCES Bundle.cpp CudaApi.cpp CudaDriver.cpp Driver.cpp Evaluation.cpp Executable.cpp
+    Plan.cpp PlanJSON.cpp Signature.cpp
+  LINK KernelGpuTarget LLVMSupport ${CMAKE_DL_LIBS})

@@ -1,0 +1,307 @@
+#include "kernel-mlir/Runtime/Driver.h"
+
+#include "CudaApi.h"
+
+#include "llvm/ADT/ScopeExit.h"
+
+#include <map>
+#include <mutex>
+
+using namespace llvm;
+using namespace mlir::kernel::runtime;
+using cuda::Api;
+using cuda::Handle;
+
+#define TRY(call, action)                                                      \
+  if (cuda::Result status = api.call)                                          \
+  return api.failure(status, action)
+
+namespace {
+
+/// Makes a context current for a while, unless it already is. If that fails, so
+/// does the call that needed it.
+class ContextScope {
+public:
+  ContextScope(const Api &api, Handle context) : api(api) {
+    Handle current = nullptr;
+    api.cuCtxGetCurrent(&current);
+    pushed = current != context && !api.cuCtxPushCurrent(context);
+  }
+  ContextScope(const ContextScope &) = delete;
+  ~ContextScope() {
+    if (Handle popped; pushed)
+      api.cuCtxPopCurrent(&popped);
+  }
+
+private:
+  const Api &api;
+  bool pushed;
+};
+
+/// Lets this thread load or unload a module while any thread captures a graph.
+class RelaxedCaptureScope {
+public:
+  explicit RelaxedCaptureScope(const Api &api) : api(api) {
+    api.cuThreadExchangeStreamCaptureMode(&mode);
+  }
+  RelaxedCaptureScope(const RelaxedCaptureScope &) = delete;
+  ~RelaxedCaptureScope() { api.cuThreadExchangeStreamCaptureMode(&mode); }
+
+private:
+  const Api &api;
+  cuda::CaptureMode mode = cuda::RelaxedCapture;
+};
+
+struct CudaKernel : LoadedKernel {
+  CudaKernel(const Api &api, Handle context, const KernelImage &image)
+      : api(api), context(context), name(image.name), block(image.block),
+        cluster(image.cluster), sharedBytes(image.sharedBytes) {}
+  ~CudaKernel() override {
+    ContextScope scope(api, context);
+    RelaxedCaptureScope relaxed(api);
+    if (module)
+      api.cuModuleUnload(module);
+  }
+
+  uint32_t clusterSize() const { return cluster[0] * cluster[1] * cluster[2]; }
+
+  const Api &api;
+  Handle context, module = nullptr, function = nullptr;
+  std::string name;
+  Dim3 block, cluster;
+  uint32_t sharedBytes;
+};
+
+class CudaDriver : public Driver {
+public:
+  CudaDriver(const Api &api, Handle context, DeviceInfo info)
+      : api(api), context(context), info(std::move(info)) {}
+
+  const DeviceInfo &device() const override { return info; }
+
+  Expected<std::unique_ptr<LoadedKernel>>
+  load(const KernelImage &image) override {
+    ContextScope scope(api, context);
+    RelaxedCaptureScope relaxed(api);
+    auto kernel = std::make_unique<CudaKernel>(api, context, image);
+    if (Error error = loadModule(image, kernel->module))
+      return error;
+    TRY(cuModuleGetFunction(&kernel->function, kernel->module,
+                            image.name.c_str()),
+        "find kernel '" + image.name + "' in its code");
+    TRY(cuFuncSetAttribute(kernel->function, cuda::DynamicSharedBytes,
+                           int(image.sharedBytes)),
+        "give '" + image.name + "' " + Twine(image.sharedBytes) +
+            " bytes of shared memory");
+    if (kernel->clusterSize() > 8)
+      TRY(cuFuncSetAttribute(kernel->function, cuda::NonPortableCluster, 1),
+          "give '" + image.name + "' a cluster of more than 8 blocks");
+    return kernel;
+  }
+
+  Error encodeTensorMap(const TensorMapSpec &spec, TensorMap &map) override {
+    // CUDA lists dimensions innermost first, and omits the innermost stride.
+    std::array<uint64_t, TensorMapSpec::maxRank> extents = {}, strides = {};
+    std::array<uint32_t, TensorMapSpec::maxRank> box = {}, steps = {};
+    std::reverse_copy(spec.extents.begin(), spec.extents.begin() + spec.rank,
+                      extents.begin());
+    std::reverse_copy(spec.strides.begin(),
+                      spec.strides.begin() + spec.rank - 1, strides.begin());
+    std::reverse_copy(spec.box.begin(), spec.box.begin() + spec.rank,
+                      box.begin());
+    steps.fill(1);
+    static constexpr cuda::TensorMapType types[] = {cuda::UInt8, cuda::UInt16,
+                                                    cuda::UInt32, cuda::UInt64};
+    auto swizzle = cuda::Swizzle(bit_width(spec.swizzle / 32));
+
+    // CUDA 13 declares the descriptor with twice the alignment that 12 does.
+    alignas(128) TensorMap encoded;
+    ContextScope scope(api, context);
+    TRY(cuTensorMapEncodeTiled(&encoded, types[countr_zero(spec.elementBytes)],
+                               spec.rank, spec.address, extents.data(),
+                               strides.data(), box.data(), steps.data(),
+                               cuda::noInterleave, swizzle,
+                               cuda::promoteToL2By256, cuda::fillWithZero),
+        "encode a tensor map");
+    map = encoded;
+    return Error::success();
+  }
+
+  Error launch(const LoadedKernel &loaded,
+               const LaunchRequest &request) override {
+    const auto &kernel = static_cast<const CudaKernel &>(loaded);
+    std::array<cuda::LaunchAttribute, 2> attributes;
+    uint32_t count = 0;
+    if (kernel.clusterSize() > 1)
+      attributes[count++] = {
+          cuda::LaunchAttribute::ClusterExtents,
+          {kernel.cluster[0], kernel.cluster[1], kernel.cluster[2]}};
+    if (request.dependent)
+      attributes[count++] = {cuda::LaunchAttribute::ProgrammaticSerialization,
+                             {1}};
+    cuda::LaunchConfig config{request.grid,       kernel.block,
+                              kernel.sharedBytes, request.stream,
+                              attributes.data(),  count};
+    ContextScope scope(api, context);
+    TRY(cuLaunchKernelEx(&config, kernel.function, request.parameters.data(),
+                         nullptr),
+        "launch '" + kernel.name + "'");
+    return Error::success();
+  }
+
+  Expected<uint64_t> allocate(size_t bytes) override {
+    ContextScope scope(api, context);
+    uint64_t address = 0;
+    TRY(cuMemAlloc(&address, std::max<size_t>(bytes, 1)),
+        "allocate " + Twine(bytes) + " bytes");
+    return address;
+  }
+
+  void deallocate(uint64_t address) override {
+    ContextScope scope(api, context);
+    api.cuMemFree(address);
+  }
+
+  Error copyToDevice(uint64_t to, const void *from, size_t bytes) override {
+    ContextScope scope(api, context);
+    if (bytes)
+      TRY(cuMemcpyHtoD(to, from, bytes), "copy to the GPU");
+    // A copy from pageable memory may return once it is staged.
+    return synchronize(nullptr);
+  }
+
+  Error copyToHost(void *to, uint64_t from, size_t bytes) override {
+    ContextScope scope(api, context);
+    if (bytes)
+      TRY(cuMemcpyDtoH(to, from, bytes), "copy from the GPU");
+    return Error::success();
+  }
+
+  Error synchronize(Stream stream) override {
+    ContextScope scope(api, context);
+    return api.check(api.cuStreamSynchronize(stream), "finish the GPU's work");
+  }
+
+  /// Replays a graph, which leaves the host's cost of launching out.
+  Expected<double> time(function_ref<Error(Stream)> enqueue) override {
+    ContextScope scope(api, context);
+    Handle stream = nullptr, graph = nullptr, replay = nullptr, start = nullptr,
+           stop = nullptr;
+    scope_exit destroy([&] {
+      for (auto [handle, release] : {std::pair{start, api.cuEventDestroy},
+                                     {stop, api.cuEventDestroy},
+                                     {replay, api.cuGraphExecDestroy},
+                                     {graph, api.cuGraphDestroy},
+                                     {stream, api.cuStreamDestroy}})
+        if (handle)
+          release(handle);
+    });
+    TRY(cuStreamCreate(&stream, 0), "create a stream");
+    TRY(cuEventCreate(&start, 0), "create an event");
+    TRY(cuEventCreate(&stop, 0), "create an event");
+    TRY(cuStreamBeginCapture(stream, cuda::ThreadLocalCapture),
+        "capture a graph");
+    Error error = enqueue(stream);
+    cuda::Result captured = api.cuStreamEndCapture(stream, &graph);
+    if (error)
+      return error;
+    if (captured)
+      return api.failure(captured, "capture a graph");
+    TRY(cuGraphInstantiateWithFlags(&replay, graph, 0), "instantiate a graph");
+    // The first replay uploads the graph, and keeps the GPU busy meanwhile.
+    TRY(cuGraphLaunch(replay, stream), "replay a graph");
+    TRY(cuEventRecord(start, stream), "record an event");
+    TRY(cuGraphLaunch(replay, stream), "replay a graph");
+    TRY(cuEventRecord(stop, stream), "record an event");
+    TRY(cuStreamSynchronize(stream), "finish the GPU's work");
+    float milliseconds = 0;
+    TRY(cuEventElapsedTime(&milliseconds, start, stop), "read a timer");
+    return milliseconds / 1e3;
+  }
+
+private:
+  Error loadModule(const KernelImage &image, Handle &module) {
+    std::array<char, 4096> log = {};
+    auto attempt = [&](const std::string &code) {
+      std::array options = {cuda::ErrorLog, cuda::ErrorLogBytes};
+      // The driver takes a size in place of a pointer.
+      std::array values = {static_cast<void *>(log.data()),
+                           bit_cast<void *>(log.size() - 1)};
+      Handle loaded = nullptr;
+      cuda::Result result = api.cuModuleLoadDataEx(
+          &loaded, code.c_str(), options.size(), options.data(), values.data());
+      if (result == cuda::success)
+        module = loaded;
+      return result;
+    };
+    // Machine code suits one generation only; the PTX serves the later ones.
+    cuda::Result result =
+        attempt(image.cubin.empty() ? image.ptx : image.cubin);
+    if (result && !image.cubin.empty() && !image.ptx.empty())
+      result = attempt(image.ptx);
+    if (result == cuda::success)
+      return Error::success();
+    std::string message =
+        toString(api.failure(result, "load kernel '" + image.name + "'"));
+    if (result == cuda::unsupportedPtxVersion)
+      message += "; the NVIDIA driver, for CUDA " +
+                 cuda::spellVersion(api.version) + ", is too old for this code";
+    return createStringError(StringRef(message + "\n" + log.data()).trim());
+  }
+
+  const Api &api;
+  Handle context;
+  DeviceInfo info;
+};
+
+} // namespace
+
+static Expected<DeviceInfo> describeDevice(const Api &api, int device) {
+  DeviceInfo info;
+  std::array<char, 256> name = {};
+  TRY(cuDeviceGetName(name.data(), name.size() - 1, device), "query the GPU");
+  int major = 0, minor = 0;
+  for (auto [value, attribute] : {std::pair{&major, cuda::CapabilityMajor},
+                                  {&minor, cuda::CapabilityMinor},
+                                  {&info.smCount, cuda::MultiprocessorCount},
+                                  {&info.sharedBytes, cuda::OptInSharedBytes}})
+    TRY(cuDeviceGetAttribute(value, attribute, device), "query the GPU");
+  info.name = name.data();
+  info.capability = major * 10 + minor;
+  info.driverVersion = api.version;
+  return info;
+}
+
+Expected<Driver &> mlir::kernel::runtime::getCudaDriver(int ordinal) {
+  Expected<const Api &> opened = Api::get();
+  if (!opened)
+    return opened.takeError();
+  const Api &api = *opened;
+  int count = 0, device = 0;
+  TRY(cuDeviceGetCount(&count), "count the GPUs");
+  if (ordinal < 0 || ordinal >= count)
+    return createStringError("there is no GPU " + Twine(ordinal) +
+                             "; this process sees " + Twine(count));
+  TRY(cuDeviceGet(&device, ordinal), "find GPU " + Twine(ordinal));
+
+  Handle context = nullptr;
+  int currentDevice = 0;
+  TRY(cuCtxGetCurrent(&context), "find the current context");
+  if (!context || api.cuCtxGetDevice(&currentDevice) || currentDevice != device)
+    TRY(cuDevicePrimaryCtxRetain(&context, device),
+        "open GPU " + Twine(ordinal));
+  // A destroyed context's address may be used again, but its id never is.
+  unsigned long long id = 0;
+  TRY(cuCtxGetId(context, &id), "identify a context");
+
+  // Never destroyed: libcuda may shut down before static destructors run.
+  static auto &drivers = *new std::map<unsigned long long, CudaDriver>;
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  if (auto known = drivers.find(id); known != drivers.end())
+    return known->second;
+  Expected<DeviceInfo> info = describeDevice(api, device);
+  if (!info)
+    return info.takeError();
+  return drivers.try_emplace(id, api, context, std::move(*info)).first->second;
+}

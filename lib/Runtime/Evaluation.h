@@ -1,0 +1,48 @@
+// What a plan's program yields for one call.
+
+#ifndef KERNEL_MLIR_LIB_RUNTIME_EVALUATION_H
+#define KERNEL_MLIR_LIB_RUNTIME_EVALUATION_H
+
+#include "kernel-mlir/Runtime/Driver.h"
+#include "kernel-mlir/Runtime/Plan.h"
+
+namespace mlir::kernel::runtime {
+
+/// It lives on the stack: the inline sizes hold any single op's plan.
+struct Evaluation {
+  static constexpr unsigned tensorMapWords = sizeof(TensorMap) / 8;
+
+  struct Step {
+    /// A position in `Plan::launches`.
+    uint32_t launch;
+    Dim3 grid;
+    uint32_t firstWord;
+  };
+  struct PendingMap {
+    TensorMapSpec spec;
+    uint32_t firstWord;
+  };
+  struct Buffer {
+    uint64_t address, bytes;
+  };
+
+  llvm::SmallVector<Step, 16> steps;
+  /// The steps' operands. A scalar takes one little-endian word. The words of
+  /// tensor maps are left for the caller to fill.
+  llvm::SmallVector<uint64_t, 512> words;
+  llvm::SmallVector<PendingMap, 16> maps;
+  llvm::SmallVector<Buffer, 16> buffers;
+  uint64_t workspaceBytes = 0;
+
+  /// Checks the arguments and runs the program of a verified plan.
+  llvm::Error run(const Plan &plan, llvm::ArrayRef<Argument> arguments,
+                  int smCount, uint64_t workspace);
+
+private:
+  llvm::Error addLaunch(const Plan &plan, uint32_t index,
+                        const int64_t *registers);
+};
+
+} // namespace mlir::kernel::runtime
+
+#endif // KERNEL_MLIR_LIB_RUNTIME_EVALUATION_H

@@ -1,0 +1,134 @@
+#include "kernel-mlir/Runtime/Plan.h"
+
+#include "JSON.h"
+
+using namespace llvm;
+
+namespace mlir::kernel::runtime {
+
+static constexpr StringLiteral opcodeNames[] = {
+    "add",       "sub",      "mul",      "divs",    "divu",   "ceildivs",
+    "floordivs", "rems",     "remu",     "mins",    "maxs",   "minu",
+    "maxu",      "and",      "or",       "xor",     "shl",    "shrs",
+    "shru",      "eq",       "ne",       "lts",     "les",    "ltu",
+    "leu",       "select",   "copy",     "address", "extent", "stride",
+    "scalar",    "sm_count", "allocate", "require", "launch", "skip_unless"};
+static_assert(std::size(opcodeNames) == size_t(Opcode::SkipUnless) + 1);
+
+static constexpr StringLiteral operandKindNames[] = {"i32", "i64", "f32",
+                                                     "tensor_map"};
+
+template <typename T, auto &names>
+struct ListedNames {
+  static StringRef print(T value) { return names[size_t(value)]; }
+  static std::optional<T> parse(StringRef name) {
+    for (auto [index, candidate] : enumerate(names))
+      if (candidate == name)
+        return T(index);
+    return std::nullopt;
+  }
+};
+
+template <>
+struct Names<Opcode> : ListedNames<Opcode, opcodeNames> {};
+
+template <>
+struct Names<LaunchOperand::Kind>
+    : ListedNames<LaunchOperand::Kind, operandKindNames> {};
+
+template <>
+struct Names<ElementType> {
+  static constexpr auto print = spelling;
+  static constexpr auto parse = parseElementType;
+};
+
+template <>
+struct Fields<Parameter> {
+  static void visit(auto &parameter, auto field) {
+    field("name", parameter.name);
+    field("scalar", parameter.isScalar);
+    field("type", parameter.type);
+    field("extents", parameter.extents);
+    field("strides", parameter.strides);
+    field("address_alignment", parameter.addressAlignment);
+    field("stride_alignment", parameter.strideAlignment);
+    field("written", parameter.written);
+    field("result", parameter.isResult);
+  }
+};
+
+template <>
+struct Fields<Instruction> {
+  static void visit(auto &instruction, auto field) {
+    field("op", instruction.opcode);
+    field("to", instruction.result);
+    field("a", instruction.a);
+    field("b", instruction.b);
+    field("c", instruction.c);
+  }
+};
+
+template <>
+struct Fields<Check> {
+  static void visit(auto &check, auto field) {
+    field("message", check.message);
+    field("values", check.values);
+  }
+};
+
+template <>
+struct Fields<TensorMapRecipe> {
+  static void visit(auto &map, auto field) {
+    field("address", map.address);
+    field("extents", map.extents);
+    field("strides", map.strides);
+    field("box", map.box);
+    field("element_bytes", map.elementBytes);
+    field("swizzle", map.swizzle);
+  }
+};
+
+template <>
+struct Fields<LaunchOperand> {
+  static void visit(auto &operand, auto field) {
+    field("kind", operand.kind);
+    field("index", operand.index);
+  }
+};
+
+template <>
+struct Fields<Launch> {
+  static void visit(auto &launch, auto field) {
+    field("kernel", launch.kernel);
+    field("grid", launch.grid);
+    field("operands", launch.operands);
+    field("dependent", launch.dependent);
+  }
+};
+
+template <>
+struct Fields<Plan> {
+  static void visit(auto &plan, auto field) {
+    field("name", plan.name);
+    field("parameters", plan.parameters);
+    field("registers", plan.registers);
+    field("instructions", plan.instructions);
+    field("checks", plan.checks);
+    field("tensor_maps", plan.tensorMaps);
+    field("launches", plan.launches);
+  }
+};
+
+json::Value Plan::toJSON() const { return encode(*this); }
+
+Expected<Plan> Plan::fromJSON(const json::Value &value) {
+  Plan plan;
+  json::Path::Root root("plan");
+  if (!decode(value, plan, root))
+    return root.getError();
+  if (Error error = plan.verify())
+    return error;
+  return plan;
+}
+
+} // namespace mlir::kernel::runtime

@@ -212,4 +212,9 @@ Error Evaluation::run(const Plan &plan, ArrayRef<Argument> arguments,
   return Error::success();
 }
 
+Error checkCall(const Plan &plan, ArrayRef<Argument> arguments) {
+  Evaluation call;
+  return call.run(plan, arguments, /*smCount=*/1, Plan::workspaceAlignment);
+}
+
 } // namespace mlir::kernel::runtime

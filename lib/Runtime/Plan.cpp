@@ -60,6 +60,8 @@ Error Plan::verify() const {
   };
   for (auto [index, parameter] : enumerate(parameters))
     if (parameter.extents.size() != parameter.strides.size() ||
+        (!parameter.namedExtents.empty() &&
+         parameter.namedExtents.size() != parameter.extents.size()) ||
         !isPowerOf2_64(parameter.addressAlignment) ||
         !isPowerOf2_64(parameter.strideAlignment))
       return malformed("parameter", index);

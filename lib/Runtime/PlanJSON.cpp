@@ -43,6 +43,14 @@ struct Names<ElementType> {
 };
 
 template <>
+struct Fields<NamedExtent> {
+  static void visit(auto &extent, auto field) {
+    field("name", extent.name);
+    field("offset", extent.offset);
+  }
+};
+
+template <>
 struct Fields<Parameter> {
   static void visit(auto &parameter, auto field) {
     field("name", parameter.name);
@@ -54,6 +62,8 @@ struct Fields<Parameter> {
     field("stride_alignment", parameter.strideAlignment);
     field("written", parameter.written);
     field("result", parameter.isResult);
+    field("role", parameter.role);
+    field("named_extents", parameter.namedExtents);
   }
 };
 

@@ -127,6 +127,9 @@ struct Plan {
   static llvm::Expected<Plan> fromJSON(const llvm::json::Value &value);
 };
 
+/// Runs a verified plan's checks on these arguments, with no device.
+llvm::Error checkCall(const Plan &plan, llvm::ArrayRef<Argument> arguments);
+
 /// Appends to a plan's program.
 class PlanBuilder {
 public:

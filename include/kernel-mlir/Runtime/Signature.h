@@ -51,6 +51,13 @@ struct Argument {
   }
 };
 
+/// A dynamic extent that equals `name + offset`. A name has one value across a
+/// function, and a fixed extent has none.
+struct NamedExtent {
+  std::string name;
+  int64_t offset = 0;
+};
+
 struct Parameter {
   /// An extent or stride that is not fixed. It equals `ShapedType::kDynamic`.
   static constexpr int64_t dynamic = std::numeric_limits<int64_t>::min();
@@ -70,6 +77,11 @@ struct Parameter {
   bool written = true;
   /// It was a result of the function before bufferization.
   bool isResult = false;
+  /// What the function uses it for, such as `delta_rule.cu_seqlens`, for tools
+  /// that make up inputs.
+  std::string role;
+  /// One for each dimension, or none.
+  std::vector<NamedExtent> namedExtents;
 };
 
 /// Checks the count, types, ranks, fixed extents and strides, and alignments.

@@ -3,5 +3,5 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-lit
   COMMAND ${KERNEL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS kernel-opt
+  DEPENDS kernel-opt kernel-run
   USES_TERMINAL)

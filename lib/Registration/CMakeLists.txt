@@ -1,5 +1,8 @@
 kernel_library(KernelRegistration
   SOURCES Registration.cpp
   LINK
-    KernelDialect KernelPlanDialect
-    MLIRGPUDialect MLIRLinalgDialect MLIRMathDialect MLIRNVVMDialect)
+    KernelPipeline KernelToLinalg
+    MLIRArithTransforms MLIRFuncInlinerExtension MLIRLinalgTransforms
+    MLIRSCFTransforms MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
+    MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
+    MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation)

@@ -1,17 +1,118 @@
+// An mlir-opt driver that can also write PTX, machine code or a bundle.
+
+#include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Registration.h"
+#include "kernel-mlir/Target/Compiler.h"
+#include "kernel-mlir/Target/Export.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
+using namespace mlir::kernel;
+namespace cl = llvm::cl;
+
+namespace {
+
+enum class Output { MLIR, PTX, Cubin, Bundle };
+
+cl::opt<Output>
+    output("emit", cl::desc("What to write"), cl::init(Output::MLIR),
+           cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
+                      clEnumValN(Output::PTX, "ptx", "One PTX module"),
+                      clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
+                      clEnumValN(Output::Bundle, "bundle",
+                                 "Launch plans and PTX, for the runtime")));
+
+LogicalResult emit(ModuleOp module, raw_ostream &stream) {
+  if (output == Output::Bundle) {
+    FailureOr<runtime::Bundle> bundle = exportBundle(module);
+    if (succeeded(bundle))
+      stream << bundle->serialize();
+    return bundle;
+  }
+  FailureOr<std::string> ptx = exportPTX(module);
+  if (failed(ptx))
+    return failure();
+  llvm::Expected<std::string> code =
+      output == Output::PTX
+          ? *ptx
+          : assemble(*ptx,
+                     module->getAttrOfType<StringAttr>(plan::targetAttrName));
+  if (!code)
+    return emitError(module.getLoc(), toString(code.takeError()));
+  stream << *code;
+  return success();
+}
+
+/// Runs last, and leaves nothing for the driver to print.
+struct EmitPass : PassWrapper<EmitPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
+  explicit EmitPass(raw_ostream &stream) : stream(stream) {}
+
+  void runOnOperation() override {
+    if (failed(emit(getOperation(), stream)))
+      signalPassFailure();
+    getOperation().getBody()->clear();
+  }
+
+  raw_ostream &stream;
+};
+
+LogicalResult run(StringRef inputName, StringRef outputName,
+                  DialectRegistry &registry) {
+  std::string error;
+  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputName, &error);
+  std::unique_ptr<llvm::ToolOutputFile> file =
+      input ? openOutputFile(outputName, &error) : nullptr;
+  if (!file) {
+    llvm::errs() << error << "\n";
+    return failure();
+  }
+  if (StringRef text = input->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    input = llvm::MemoryBuffer::getMemBufferCopy(text, inputName);
+
+  const MlirOptMainConfig given = MlirOptMainConfig::createFromCLOptions();
+  MlirOptMainConfig config = given;
+  bool printsIR = output == Output::MLIR;
+  if (!printsIR)
+    config.setPassPipelineSetupFn([&](PassManager &pm) {
+      LogicalResult result = given.setupPassPipeline(pm);
+      pm.addPass(std::make_unique<EmitPass>(file->os()));
+      return result;
+    });
+  if (failed(MlirOptMain(printsIR ? file->os() : llvm::nulls(),
+                         std::move(input), registry, config)))
+    return failure();
+  file->keep();
+  return success();
+}
+
+} // namespace
 
 int main(int argc, char **argv) {
   DialectRegistry registry;
-  kernel::registerDialects(registry);
-  kernel::registerPasses();
+  registerDialects(registry);
+  registerPasses();
   registerCanonicalizer();
   registerCSE();
+  registerInliner();
   registerLoopInvariantCodeMotion();
   registerSymbolDCE();
-  return asMainReturnCode(
-      MlirOptMain(argc, argv, "kernel-mlir's optimiser\n", registry));
+  bufferization::registerOneShotBufferizePass();
+
+  auto [input, outputName] = registerAndParseCLIOptions(
+      argc, argv, "The kernel-mlir optimiser and compiler\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, input, outputName, registry));
+  llvm::setBugReportMsg("kernel-opt crashed, which is a bug in kernel-mlir.\n");
+  llvm::InitLLVM init(argc, argv);
+  return asMainReturnCode(run(input, outputName, registry));
 }

@@ -42,6 +42,8 @@ SmallVector<OperandSpec, 0> DeltaRuleOp::getOperandSpecs() {
   add(getKMutable(), "k", {"tokens", "k_heads", "key_size"}, asQ);
   add(getVMutable(), "v", {"tokens", "v_heads", "value_size"}, asQ);
   add(getGMutable(), "g", {"tokens", heads}, floats);
+  if (getG() && getGate() != Gate::Linear)
+    specs.back().role = getGate() == Gate::Log ? "log_g" : "raw_g";
   add(getBetaMutable(), "beta", {"tokens", heads}, floats);
   add(getALogMutable(), "a_log", {heads}, anyFloat);
   add(getDtBiasMutable(), "dt_bias", {heads}, anyFloat);

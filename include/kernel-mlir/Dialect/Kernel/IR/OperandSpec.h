@@ -31,6 +31,8 @@ struct OperandSpec {
   bool isUpdated = false;
   /// An input that may be the very same view as this output.
   OpOperand *mayAlias = nullptr;
+  /// What the values mean, where the name alone does not say.
+  StringRef role = {};
 
   Value value() const { return operand->get(); }
   ShapedType type() const { return cast<ShapedType>(value().getType()); }

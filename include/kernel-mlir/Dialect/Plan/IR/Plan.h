@@ -33,6 +33,17 @@ inline constexpr int64_t workspaceAlignment = 256;
 /// On a kernel's `llvm.func`: the dynamic shared memory that it needs.
 inline constexpr StringLiteral sharedBytesAttrName = "plan.shared_bytes";
 
+/// On a module: the GPU that it is compiled for.
+inline constexpr StringLiteral targetAttrName = "plan.target";
+
+// On function arguments. They become fields of `runtime::Parameter`.
+inline constexpr StringLiteral resultAttrName = "plan.result";
+inline constexpr StringLiteral readOnlyAttrName = "plan.read_only";
+inline constexpr StringLiteral roleAttrName = "plan.role";
+/// Each dynamic extent is its name's value plus its offset.
+inline constexpr StringLiteral extentNamesAttrName = "plan.extent_names";
+inline constexpr StringLiteral extentOffsetsAttrName = "plan.extent_offsets";
+
 /// A memref as the host sees it. Values are i64, and constants where static.
 struct Buffer {
   Value address;

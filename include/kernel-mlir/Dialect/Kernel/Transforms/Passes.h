@@ -1,0 +1,17 @@
+#ifndef KERNEL_MLIR_DIALECT_KERNEL_TRANSFORMS_PASSES_H
+#define KERNEL_MLIR_DIALECT_KERNEL_TRANSFORMS_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::kernel {
+
+/// Lets upstream's one-shot bufferization handle the kernel ops.
+void registerBufferizationModels(DialectRegistry &registry);
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h.inc"
+
+} // namespace mlir::kernel
+
+#endif // KERNEL_MLIR_DIALECT_KERNEL_TRANSFORMS_PASSES_H

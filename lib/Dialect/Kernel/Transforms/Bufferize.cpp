@@ -1,0 +1,247 @@
+#include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
+#include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
+#include "kernel-mlir/Dialect/Plan/IR/Plan.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::kernel {
+#define GEN_PASS_DEF_KERNELBUFFERIZEPASS
+#include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h.inc"
+} // namespace mlir::kernel
+
+using namespace mlir;
+using namespace mlir::bufferization;
+using namespace mlir::kernel;
+
+static bool anySpec(Operation *op,
+                    function_ref<bool(const OperandSpec &)> holds) {
+  return llvm::any_of(cast<KernelOpInterface>(op).getOperandSpecs(), holds);
+}
+
+static LogicalResult bufferizeOp(DestinationStyleOpInterface op,
+                                 RewriterBase &rewriter,
+                                 const BufferizationOptions &options,
+                                 BufferizationState &state) {
+  SmallVector<Value> operands = op->getOperands();
+  for (Value &operand : operands) {
+    if (!isa<TensorType>(operand.getType()))
+      continue;
+    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+    if (failed(buffer))
+      return failure();
+    operand = *buffer;
+  }
+  OperationState copy(op.getLoc(), op->getName(), operands, {}, op->getAttrs());
+  for (Region &region : op->getRegions())
+    copy.addRegion()->takeBody(region);
+  rewriter.create(copy);
+  replaceOpWithBufferizedValues(
+      rewriter, op, ArrayRef(operands).take_back(op.getNumDpsInits()));
+  return success();
+}
+
+namespace {
+template <typename OpT>
+struct BufferizationModel
+    : DstBufferizableOpInterfaceExternalModel<BufferizationModel<OpT>, OpT> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
+           anySpec(op, [&](const OperandSpec &spec) {
+             return spec.operand == &operand && spec.isUpdated;
+           });
+  }
+
+  bool isNotConflicting(Operation *op, OpOperand *read, OpOperand *write,
+                        const AnalysisState &) const {
+    return read->get() == write->get() &&
+           anySpec(op, [&](const OperandSpec &spec) {
+             return spec.operand == read && spec.mayAlias == write;
+           });
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    return bufferizeOp(cast<DestinationStyleOpInterface>(op), rewriter, options,
+                       state);
+  }
+};
+} // namespace
+
+void kernel::registerBufferizationModels(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, KernelDialect *) {
+    ActivationOp::attachInterface<BufferizationModel<ActivationOp>>(*context);
+    DeltaRuleOp::attachInterface<BufferizationModel<DeltaRuleOp>>(*context);
+    GemmOp::attachInterface<BufferizationModel<GemmOp>>(*context);
+  });
+}
+
+/// The host cannot do floating-point arithmetic, so a kernel does its own.
+static void sinkScalars(Region &region) {
+  for (bool changed = !region.empty(); changed;) {
+    changed = false;
+    SetVector<Value> captured;
+    getUsedValuesDefinedAbove(region, captured);
+    for (Value value : captured) {
+      Operation *op = value.getDefiningOp();
+      if (!op || op->hasTrait<OpTrait::ConstantLike>() ||
+          !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+        continue;
+      Operation *copy = OpBuilder::atBlockBegin(&region.front()).clone(*op);
+      replaceAllUsesInRegionWith(
+          value, copy->getResult(cast<OpResult>(value).getResultNumber()),
+          region);
+      if (op->use_empty())
+        op->erase();
+      // The erased op's operands may be among the values still listed.
+      changed = true;
+      break;
+    }
+  }
+}
+
+/// Makes the allocation that `result` is a reshape of a view of `argument`.
+static LogicalResult writeDirectly(Value result, BlockArgument argument) {
+  Value source = result;
+  while (isa_and_present<memref::CastOp, memref::ExpandShapeOp>(
+      source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  auto allocation = source.getDefiningOp<memref::AllocOp>();
+  if (!allocation || !allocation.getType().getLayout().isIdentity())
+    return failure();
+
+  OpBuilder b(allocation);
+  Value view = argument;
+  for (Operation *op = result.getDefiningOp(); op != allocation;
+       op = op->getOperand(0).getDefiningOp()) {
+    Type type = op->getOperand(0).getType();
+    if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
+      view = memref::CollapseShapeOp::create(b, op->getLoc(), view,
+                                             expand.getReassociationIndices());
+    if (view.getType() != type)
+      view = memref::CastOp::create(b, op->getLoc(), type, view);
+  }
+  allocation.replaceAllUsesWith(view);
+  allocation.erase();
+  return success();
+}
+
+static LogicalResult moveResultsToArguments(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return emitError(function.getLoc(), "a public function must have one "
+                                        "block; use scf for control flow");
+  Operation *exit = function.front().getTerminator();
+  for (OpOperand &result : exit->getOpOperands()) {
+    auto type = dyn_cast<MemRefType>(result.get().getType());
+    if (!type)
+      return emitError(exit->getLoc(), "a public function may return only "
+                                       "tensors and memrefs, not ")
+             << result.get().getType();
+    OpBuilder b(exit);
+    Location loc = result.get().getLoc();
+    unsigned number = function.getNumArguments();
+    if (failed(function.insertArgument(
+            number, MemRefType::get(type.getShape(), type.getElementType()),
+            b.getDictionaryAttr({{plan::resultAttrName, b.getUnitAttr()}}),
+            loc)))
+      return failure();
+    BlockArgument argument = function.getArgument(number);
+
+    FailureOr<plan::Buffer> buffer = plan::describe(b, loc, result.get());
+    if (failed(buffer))
+      return failure();
+    for (auto [d, expected] : llvm::enumerate(buffer->extents)) {
+      if (!type.isDynamicDim(d))
+        continue;
+      Value given = plan::ExtentOp::create(b, loc, argument, d);
+      plan::RequireOp::create(
+          b, loc,
+          arith::CmpIOp::create(b, loc, arith::CmpIPredicate::eq, given,
+                                expected),
+          llvm::formatv("dimension {0} of result {1} is {{0}; it must be {{1}",
+                        d, result.getOperandNumber())
+              .str(),
+          ValueRange{given, expected});
+    }
+    if (failed(writeDirectly(result.get(), argument)))
+      memref::CopyOp::create(b, loc, result.get(), argument);
+  }
+  exit->setOperands({});
+  function.setType(FunctionType::get(function.getContext(),
+                                     function.getArgumentTypes(), {}));
+  function.removeResAttrsAttr();
+  return success();
+}
+
+static void copyWithKernel(memref::CopyOp copy) {
+  auto isCopyable = [](Type type) {
+    auto memref = dyn_cast<MemRefType>(type);
+    return memref && memref.getRank() > 0 &&
+           ShapedType::isStatic(memref.getShape().back()) &&
+           isa<Float16Type, BFloat16Type, Float32Type>(memref.getElementType());
+  };
+  if (!llvm::all_of(copy->getOperandTypes(), isCopyable))
+    return;
+  OpBuilder b(copy);
+  Location loc = copy.getLoc();
+  auto identity = ActivationOp::create(b, loc, copy.getSource(), ValueRange(),
+                                       Value(), copy.getTarget(), Value(),
+                                       Gating::None, 1, IntegerAttr());
+  Block *body = b.createBlock(&identity.getBody(), {}, b.getF32Type(), loc);
+  YieldOp::create(b, loc, body->getArgument(0));
+  copy.erase();
+}
+
+static bool isTensor(Type type) { return isa<TensorType>(type); }
+
+static LogicalResult bufferizeTensors(ModuleOp module) {
+  bool hasTensors = false;
+  module.walk([&](Operation *op) {
+    hasTensors |= llvm::any_of(op->getResultTypes(), isTensor);
+    auto function = dyn_cast<func::FuncOp>(op);
+    if (!function || function.isExternal())
+      return;
+    for (BlockArgument argument : function.getArguments())
+      if (isTensor(argument.getType())) {
+        hasTensors = true;
+        function.setArgAttr(argument.getArgNumber(),
+                            BufferizationDialect::kWritableAttrName,
+                            BoolAttr::get(op->getContext(), false));
+      }
+  });
+  if (!hasTensors)
+    return success();
+  OneShotBufferizationOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
+  BufferizationState state;
+  return runOneShotModuleBufferize(module, options, state);
+}
+
+namespace {
+struct Bufferize : kernel::impl::KernelBufferizePassBase<Bufferize> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(bufferizeTensors(module)))
+      return signalPassFailure();
+    for (auto function : module.getOps<func::FuncOp>())
+      if (function.isPublic() && function.getNumResults() &&
+          failed(moveResultsToArguments(function)))
+        return signalPassFailure();
+    module.walk(copyWithKernel);
+    module.walk([](KernelOpInterface op) {
+      for (Region &region : op->getRegions())
+        sinkScalars(region);
+    });
+  }
+};
+} // namespace

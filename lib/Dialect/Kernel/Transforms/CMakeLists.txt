@@ -1,0 +1,10 @@
+kernel_tablegen(Dialect/Kernel/Transforms/Passes.td
+  Passes.h.inc "-gen-pass-decls -name KernelTransforms")
+
+kernel_library(KernelTransforms
+  SOURCES
+    Bufferize.cpp
+    InsertChecks.cpp
+    SetTarget.cpp
+    Signature.cpp
+  LINK KernelDialect KernelGpuTarget MLIRBufferizationTransforms)

@@ -1,0 +1,3 @@
+kernel_library(KernelCompiler
+  SOURCES Compiler.cpp Source.cpp
+  LINK KernelExport KernelRegistration MLIRParser)

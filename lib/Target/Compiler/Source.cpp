@@ -1,0 +1,38 @@
+#include "Source.h"
+
+#include "kernel-mlir/Registration.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+Source::Source() : context(MLIRContext::Threading::DISABLED) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+llvm::Error Source::parse(StringRef text, StringRef name) {
+  text.consume_front("\xEF\xBB\xBF");
+  files.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
+                           SMLoc());
+  parsed = parseSourceFile<ModuleOp>(files, &context);
+  return parsed ? llvm::Error::success() : takeError();
+}
+
+llvm::Error Source::runPasses(ModuleOp on,
+                              function_ref<void(OpPassManager &)> addPasses) {
+  PassManager pm(&context, ModuleOp::getOperationName());
+  addPasses(pm);
+  if (failed(pm.run(on)))
+    return takeError();
+  earlier += std::exchange(recent, {});
+  return llvm::Error::success();
+}
+
+llvm::Error Source::takeError() {
+  std::string text = std::exchange(recent, {});
+  return llvm::createStringError(StringRef(text).rtrim());
+}

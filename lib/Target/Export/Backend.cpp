@@ -1,0 +1,151 @@
+#include "Backend.h"
+
+#include "kernel-mlir/Target/GpuTarget.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <csetjmp>
+#include <mutex>
+
+namespace mlir::kernel {
+
+using namespace llvm;
+
+namespace {
+
+/// LLVM ends the process when its fatal-error handler returns, so ours jumps
+/// out instead. It is installed only while some thread is compiling.
+class FatalErrorTrap {
+public:
+  explicit FatalErrorTrap(std::string &errors) : errors(errors) {
+    std::scoped_lock lock(mutex);
+    if (users++ == 0)
+      install_fatal_error_handler(handle);
+    active = this;
+  }
+  ~FatalErrorTrap() {
+    std::scoped_lock lock(mutex);
+    active = nullptr;
+    if (--users == 0)
+      remove_fatal_error_handler();
+  }
+
+  /// False if `body` was abandoned, leaking what its frames held.
+  bool run(function_ref<void()> body) {
+    if (setjmp(exit))
+      return false;
+    body();
+    return true;
+  }
+
+private:
+  static void handle(void *, const char *reason, bool) {
+    if (!active) {
+      errs() << "LLVM ERROR: " << reason << "\n";
+      return;
+    }
+    active->errors += reason;
+    std::longjmp(active->exit, 1);
+  }
+
+  static inline std::mutex mutex;
+  static inline int users = 0;
+  static inline thread_local FatalErrorTrap *active = nullptr;
+  std::string &errors;
+  std::jmp_buf exit;
+};
+
+/// With no handler, an error diagnostic also ends the process.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  explicit ErrorCollector(std::string &errors) : errors(errors) {}
+
+  bool handleDiagnostics(const DiagnosticInfo &info) override {
+    if (info.getSeverity() == DS_Error) {
+      raw_string_ostream stream(errors);
+      DiagnosticPrinterRawOStream printer(stream);
+      info.print(printer);
+    }
+    return true;
+  }
+
+  std::string &errors;
+};
+
+} // namespace
+
+static void optimize(Module &module, TargetMachine &machine) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3)
+      .run(module, modules);
+}
+
+Expected<std::string> generateCode(LLVMUnit unit, TargetMachine &machine,
+                                   bool asObject) {
+  std::string errors;
+  SmallString<0> code;
+  unit.context->setDiagnosticHandler(std::make_unique<ErrorCollector>(errors));
+  unit.module->setTargetTriple(machine.getTargetTriple());
+  unit.module->setDataLayout(machine.createDataLayout());
+  bool finished = FatalErrorTrap(errors).run([&] {
+    optimize(*unit.module, machine);
+    raw_svector_ostream stream(code);
+    legacy::PassManager passes;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                    asObject ? CodeGenFileType::ObjectFile
+                                             : CodeGenFileType::AssemblyFile))
+      errors += "the target has no code generator";
+    else
+      passes.run(*unit.module);
+  });
+  if (!finished) {
+    // The abandoned passes still hold handles into both.
+    BuryPointer(std::move(unit.module));
+    BuryPointer(std::move(unit.context));
+  }
+  if (!finished || !errors.empty())
+    return createStringError("LLVM could not compile this for " +
+                             machine.getTargetCPU() + ": " +
+                             StringRef(errors).take_front(500).trim());
+  return std::string(code);
+}
+
+Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  for (const Function &function : *unit.module)
+    if (function.isDeclaration() && !function.isIntrinsic() &&
+        !function.use_empty())
+      return createStringError("the kernel calls '" + function.getName() +
+                               "', and no library is linked at run time");
+  Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+  const Target *backend = TargetRegistry::lookupTarget(triple, error);
+  if (!backend)
+    return createStringError(error);
+  std::unique_ptr<TargetMachine> machine(backend->createTargetMachine(
+      triple, target.name, "+ptx" + std::to_string(target.ptxVersion), {},
+      std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
+  return generateCode(std::move(unit), *machine, /*asObject=*/false);
+}
+
+} // namespace mlir::kernel

@@ -1,0 +1,3 @@
+kernel_library(KernelPipeline
+  SOURCES Pipeline.cpp
+  LINK KernelTransforms MLIRLLVMIRTransforms MLIRTransforms)

@@ -1,0 +1,52 @@
+#include "kernel-mlir/Target/Pipeline.h"
+
+#include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void kernel::buildPreparePipeline(OpPassManager &pm) {
+  pm.addPass(createKernelBufferizePass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createKernelInsertChecksPass());
+}
+
+void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
+  pm.addPass(createKernelSetTargetPass({target.str()}));
+  buildPreparePipeline(pm);
+  pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createCSEPass());
+}
+
+void kernel::buildDevicePipeline(OpPassManager &pm, bool lineInfo) {
+  if (lineInfo)
+    pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
+        {LLVM::DIEmissionKind::DebugDirectivesOnly}));
+}
+
+void kernel::buildKernelToNVVMPipeline(OpPassManager &pm, StringRef target,
+                                       bool lineInfo) {
+  buildPlanPipeline(pm, target);
+  buildDevicePipeline(pm, lineInfo);
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> target{
+      *this, "target", llvm::cl::desc("sm_75, sm_80, sm_86, sm_89 or sm_90a")};
+  Option<bool> lineInfo{*this, "line-info",
+                        llvm::cl::desc("Keep source lines in the PTX")};
+};
+} // namespace
+
+void kernel::registerPipelines() {
+  PassPipelineRegistration<PipelineOptions>(
+      "kernel-to-nvvm", "Compiles kernel ops to launch plans and gpu.modules",
+      [](OpPassManager &pm, const PipelineOptions &options) {
+        buildKernelToNVVMPipeline(pm, options.target, options.lineInfo);
+      });
+}

@@ -1,0 +1,7 @@
+kernel_library(KernelRunData NO_MLIR
+  SOURCES Check.cpp HostTensor.cpp Inputs.cpp Npy.cpp
+  LINK KernelRuntime)
+
+add_executable(kernel-run kernel-run.cpp Runner.cpp)
+target_compile_options(kernel-run PRIVATE -fno-exceptions)
+target_link_libraries(kernel-run PRIVATE KernelRunData KernelReference KernelSimulator)

@@ -5,3 +5,8 @@ add_custom_target(check-lit
   COMMAND ${KERNEL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS kernel-opt kernel-run
   USES_TERMINAL)
+
+find_package(GTest)
+if(GTest_FOUND)
+  add_subdirectory(Simulator)
+endif()

@@ -272,6 +272,24 @@ static Expected<DeviceInfo> describeDevice(const Api &api, int device) {
   return info;
 }
 
+Expected<std::vector<DeviceInfo>> mlir::kernel::runtime::listCudaDevices() {
+  Expected<const Api &> opened = Api::get();
+  if (!opened)
+    return opened.takeError();
+  const Api &api = *opened;
+  int count = 0, device = 0;
+  TRY(cuDeviceGetCount(&count), "count the GPUs");
+  std::vector<DeviceInfo> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    TRY(cuDeviceGet(&device, ordinal), "find GPU " + Twine(ordinal));
+    Expected<DeviceInfo> info = describeDevice(api, device);
+    if (!info)
+      return info.takeError();
+    devices.push_back(std::move(*info));
+  }
+  return devices;
+}
+
 Expected<Driver &> mlir::kernel::runtime::getCudaDriver(int ordinal) {
   Expected<const Api &> opened = Api::get();
   if (!opened)

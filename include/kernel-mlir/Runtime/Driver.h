@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace mlir::kernel::runtime {
 
@@ -136,6 +137,8 @@ public:
 /// and else in the GPU's primary context. It lives as long as the process.
 /// `libcuda` is opened on first use; the error says why there is no GPU.
 llvm::Expected<Driver &> getCudaDriver(int ordinal = 0);
+/// The GPUs that this process sees. No context is created.
+llvm::Expected<std::vector<DeviceInfo>> listCudaDevices();
 
 } // namespace mlir::kernel::runtime
 

@@ -1,0 +1,37 @@
+# The Python package. `ninja kernel-python` makes it importable from
+# <build>/python, where its sources are links into the checkout.
+
+find_package(Python 3.10 COMPONENTS Interpreter)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c
+    "import importlib.util as u; print(u.find_spec('tvm_ffi').submodule_search_locations[0])"
+  OUTPUT_VARIABLE tvm_ffi OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT tvm_ffi)
+  message(STATUS "Skipping the Python package: set Python_EXECUTABLE to one with apache-tvm-ffi")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/kernel_mlir)
+add_library(kernel-python MODULE native/Calls.cpp native/Programs.cpp)
+set_target_properties(kernel-python PROPERTIES
+  OUTPUT_NAME kernel_mlir LIBRARY_OUTPUT_DIRECTORY ${package} SKIP_BUILD_RPATH ON)
+target_include_directories(kernel-python SYSTEM PRIVATE ${tvm_ffi}/include)
+target_link_libraries(kernel-python PRIVATE
+  KernelCompiler KernelReference KernelRuntime KernelSimulator ${tvm_ffi}/lib/libtvm_ffi.so)
+# LLVM's symbols stay hidden, so that another LLVM can share the process. The
+# build id tells the disk cache which compiler made an entry.
+target_link_options(kernel-python PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map
+  LINKER:--build-id=sha1 LINKER:--no-undefined)
+if(KERNEL_LLD AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  target_link_options(kernel-python PRIVATE LINKER:--icf=all)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS kernel_mlir/*.py kernel_mlir/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+install(TARGETS kernel-python LIBRARY DESTINATION kernel_mlir COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,156 @@
+"""A user's own module of `kernel` ops, as a callable."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from . import _native, _options, _programs
+from ._frameworks import Array
+from ._ir import Function
+from ._op import Arguments, Op, Shape
+from ._tensor import MLIR_TYPES, Tensor
+
+Parameter = dict[str, Any]
+"""As a plan's JSON has it."""
+
+_DYNAMIC = -(2**63)
+
+
+class _GivenFunction(Function):
+    def __init__(self, name: str, source: str) -> None:
+        super().__init__(name)
+        self._source = source
+
+    def text(self) -> str:
+        return self._source
+
+
+class _Call(Arguments):
+    """The plan checks nearly everything. Fields are named `arg0`, `arg1`... by position."""
+
+    source: str
+    name: str
+    parameters: Sequence[Parameter]
+
+    def _values(self) -> Iterator[tuple[str, Parameter, Any]]:
+        for index, parameter in enumerate(self.parameters):
+            yield f"arg{index}", parameter, getattr(self, f"arg{index}")
+
+    def outputs(self) -> dict[str, Shape]:
+        known: dict[str, int] = {}
+        for _, parameter, value in self._values():
+            if isinstance(value, Tensor):
+                value.require_type(_dtypes(parameter))
+                value.require_shape(*("?" if n == _DYNAMIC else n for n in parameter["extents"]))
+                for named, extent in zip(parameter["named_extents"], value.shape):
+                    known.setdefault(named["name"], extent - named["offset"])
+        return {
+            field: Shape(value.shape, value.dtype) if value else _result_shape(parameter, known)
+            for field, parameter, value in self._values()
+            if _is_output(parameter)
+        }
+
+    def functions(self, outputs: Mapping[str, Tensor]) -> Iterator[Function]:
+        function = _GivenFunction(self.name, self.source)
+        for field, parameter, value in self._values():
+            function.operands.append(float(value) if parameter["scalar"] else outputs.get(field, value))
+        yield function
+
+
+def _is_output(parameter: Parameter) -> bool:
+    return bool(not parameter["scalar"] and (parameter["written"] or parameter["result"]))
+
+
+def _dtypes(parameter: Parameter) -> list[str]:
+    return [dtype for dtype, spelling in MLIR_TYPES.items() if spelling == parameter["type"]]
+
+
+def _result_shape(parameter: Parameter, known: Mapping[str, int]) -> Shape:
+    extents = list(parameter["extents"])
+    for d, named in enumerate(parameter["named_extents"]):
+        if extents[d] == _DYNAMIC and named["name"] and named["name"] in known:
+            extents[d] = known[named["name"]] + named["offset"]
+    if not parameter["result"] or _DYNAMIC in extents:
+        raise TypeError(f"{parameter['name']} must be given: the other arguments do not determine it")
+    return Shape(tuple(extents), _dtypes(parameter)[0])
+
+
+class CompiledFunction:
+    """One public function. It takes its arguments, then optionally tensors for its results."""
+
+    def __init__(self, source: str, plan: Mapping[str, Any]) -> None:
+        self.name: str = plan["name"]
+        self._parameters: list[Parameter] = plan["parameters"]
+        kinds = ["float" if p["scalar"] else "Output" if _is_output(p) else "Tensor" for p in self._parameters]
+        self._tensors = [i for kind in ("Tensor", "Output") for i, each in enumerate(kinds) if each == kind]
+        self._scalars = [i for i, kind in enumerate(kinds) if kind == "float"]
+        outputs = [i for i in self._tensors if kinds[i] == "Output"]
+        self._results = [position for position, i in enumerate(outputs) if self._parameters[i]["result"]]
+        arguments = dataclasses.make_dataclass(
+            "Call",
+            [(f"arg{i}", kinds[i]) for i in self._tensors + self._scalars],
+            bases=(_Call,),
+            namespace={
+                "source": source,
+                "name": self.name,
+                "parameters": self._parameters,
+                # A function may pass two of its arguments to an op that works in place.
+                "may_alias": frozenset((f"arg{i}", f"arg{j}") for i in outputs for j in self._tensors),
+            },
+        )
+        self._op = Op(self.name, arguments)
+
+    def __call__(self, *args: Any) -> Array | tuple[Array, ...] | None:
+        most = len(self._parameters)
+        least = most - len(self._results)
+        if not least <= len(args) <= most:
+            more = f", and optionally {most - least} for its results" if most > least else ""
+            raise TypeError(f"{self.name} takes {least} arguments{more}, but got {len(args)}")
+        values = [*args, *[None] * (most - len(args))]
+        if all(values[i] is None for i in self._tensors):
+            raise TypeError(f"{self.name} must be given a tensor, which says where to run")
+        outputs = self._op.run([values[i] for i in self._tensors], tuple(values[i] for i in self._scalars))
+        results = tuple(outputs[position] for position in self._results)
+        return results[0] if len(results) == 1 else results or None
+
+
+class CompiledModule:
+    """Call it if it has one public function; else call `module["name"]` or `module.name`."""
+
+    def __init__(self, functions: Mapping[str, CompiledFunction]) -> None:
+        self.functions = dict(functions)
+
+    def __getitem__(self, name: str) -> CompiledFunction:
+        return self.functions[name]
+
+    def __getattr__(self, name: str) -> CompiledFunction:
+        functions: dict[str, CompiledFunction] = vars(self).get("functions", {})
+        if name not in functions:
+            raise AttributeError(f"the module has no function {name!r}; it has {', '.join(functions)}")
+        return functions[name]
+
+    def __call__(self, *args: Any) -> Array | tuple[Array, ...] | None:
+        if len(self.functions) != 1:
+            raise TypeError(f"the module has the functions {', '.join(self.functions)}; call one by name")
+        return next(iter(self.functions.values()))(*args)
+
+
+def compile(mlir_text: str) -> CompiledModule:
+    """Turns a module of `kernel` ops into a callable, or raises `CompileError`.
+
+    Like any op, each call takes its backend from its tensors and the options.
+    """
+    if not isinstance(mlir_text, str):
+        raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str")
+    source, options = mlir_text.removeprefix("\ufeff"), _options.current()
+    # Signatures are the same on every backend, so the likeliest one gives them.
+    gpus = _native.gpus() if options.backend in (None, "cuda") else []
+    if gpus or options.backend in ("cuda", "simulator"):
+        target = options.target or (gpus[0].target if gpus else _programs.SIMULATED_TARGET)
+        plans = [json.loads(program.plan) for program in _programs.find_module(source, target, options).programs]
+    else:
+        plans = [function.plan for function in _programs.load(source, _programs.Backend("reference"), options).values()]
+    return CompiledModule({plan["name"]: CompiledFunction(source, plan) for plan in plans})

@@ -1,0 +1,245 @@
+"""How a call gets from its arguments to a launch.
+
+An op is a dataclass of its arguments that validates them and writes its IR. That
+runs once for each distinct set of shapes, strides and settings. A repeated call
+only finds what was prepared, allocates its outputs and launches.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import numbers
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from . import _frameworks, _native, _options, _programs
+from ._errors import GradientError
+from ._frameworks import Array, torch
+from ._ir import Function
+from ._options import Options
+from ._tensor import BYTES, Tensor, compact_strides, read_signature
+
+Output = Tensor | None
+"""As an annotation, it marks a tensor that the op writes, and allocates if it is not given."""
+
+_REMEMBERED_CALLS = 4096
+_SETTING_TYPES: dict[str, type] = {"float": numbers.Real, "int": numbers.Integral, "bool": int, "str": str}
+
+
+class Shape(NamedTuple):
+    """What an output must be."""
+
+    extents: tuple[int, ...]
+    dtype: str
+
+
+class Arguments:
+    """The base of an op's dataclass, whose fields are inputs, then outputs, then settings."""
+
+    may_alias: ClassVar[frozenset[tuple[str, str]]] = frozenset()
+    """Each output and input that may be one tensor. No others may overlap."""
+
+    def outputs(self) -> dict[str, Shape]:
+        """Validates shapes, types and settings, but not strides: `torch.compile` calls it too."""
+        raise NotImplementedError
+
+    def functions(self, outputs: Mapping[str, Tensor]) -> Iterable[Function]:
+        """The functions to run, which is nearly always one."""
+        raise NotImplementedError
+
+    def check_values(self, arrays: Mapping[str, Array]) -> None:
+        """Refuses wrong values on the device, under `options(check=True)`."""
+
+    def allows_overlap(self) -> bool:
+        """Whether launches may start before the stream's previous kernel ends."""
+        return True
+
+
+class Step(NamedTuple):
+    """One function, bound to a call."""
+
+    function: _programs.Function
+    run: Callable[..., None]
+    workspace_bytes: int
+    kernels: list[str]
+
+
+class Prepared(NamedTuple):
+    run: Callable[..., None]
+    """Takes the op's tensors, and then the workspace."""
+    allocations: list[tuple[int, tuple[int, ...], object]]
+    """The position, shape and framework type of each of those to allocate."""
+    steps: list[Step]
+
+
+class Op:
+    """Dispatches calls of one op."""
+
+    def __init__(self, name: str, arguments: Any) -> None:
+        self.name = name
+        self.arguments: Callable[..., Arguments] = arguments
+        self.annotations = {field.name: str(field.type) for field in dataclasses.fields(arguments)}
+        self.inputs = [name for name, kind in self.annotations.items() if kind.startswith("Tensor")]
+        self.outputs = [name for name, kind in self.annotations.items() if kind == "Output"]
+        self.tensors = self.inputs + self.outputs
+        self.settings = list(self.annotations)[len(self.tensors) :]
+        self._first_output = len(self.inputs)
+        self._prepared: dict[Hashable, Prepared] = {}
+
+    def run(self, arrays: Sequence[Array], settings: tuple[Any, ...]) -> list[Array]:
+        """Returns the outputs, with None for those not asked for. This is the hot path."""
+        like = arrays[0]
+        if not isinstance(like, _TORCH_TENSOR):
+            return self._run_foreign(arrays, settings)
+        if _is_grad_enabled():
+            self.refuse_gradients(arrays)
+        options = _options.scoped.get() or _options.defaults
+        try:
+            run, allocations, _ = self._prepared[_native.signature(*arrays), settings, options]
+        except Exception:
+            run = None
+        if run is None:
+            run, allocations, _ = self._find(like, arrays, settings, options)
+        values = [*arrays, None]
+        for position, shape, dtype in allocations:
+            values[position] = like.new_empty(shape, dtype=dtype)
+        run(*values)
+        return values[self._first_output : -1]
+
+    def refuse_gradients(self, arrays: Sequence[Array]) -> None:
+        for array in arrays:
+            if array is not None and getattr(array, "requires_grad", False):
+                name = self.tensors[[each is array for each in arrays].index(True)]
+                raise GradientError(
+                    f"{name} requires a gradient, but {self.name} is forward only; "
+                    "call it under torch.no_grad() or torch.inference_mode()"
+                )
+
+    def _run_foreign(self, arrays: Sequence[Array], settings: tuple[Any, ...]) -> list[Array]:
+        like, values = arrays[0], [*arrays, None]
+        if _is_grad_enabled():
+            self.refuse_gradients(arrays)
+        for name, array in zip(self.outputs, arrays[self._first_output :]):
+            if _frameworks.is_read_only(array):
+                raise ValueError(f"{name} is read-only; it must be writable")
+        with _frameworks.on_device_of(like):
+            exported = [_frameworks.exported(array) for array in arrays]
+            run, allocations, _ = self._find(like, exported, settings, _options.current())
+            for position, shape, dtype in allocations:
+                values[position] = _frameworks.empty(like, shape, dtype)
+            run(*map(_frameworks.exported, values))
+        return values[self._first_output : -1]
+
+    def _find(self, like: Array, arrays: Sequence[Array], settings: tuple[Any, ...], options: Options) -> Prepared:
+        for name, array in zip(self.tensors, arrays):
+            _check_array(name, array)
+        self._check_settings(settings)
+        signature = _native.signature(*arrays)
+        key = (signature, settings, options) + (() if _frameworks.is_torch(like) else (type(like),))
+        if prepared := self._prepared.get(key):
+            return prepared
+        tensors = list(read_signature(signature, self.tensors))
+        prepared = self._prepare(like, tensors, settings, options)
+        if options.observer:
+            options.observer(prepared)
+            return prepared._replace(run=_run_each([]))
+        if len(self._prepared) >= _REMEMBERED_CALLS:
+            self._prepared.clear()
+        self._prepared[key] = prepared
+        return prepared
+
+    def _check_settings(self, settings: Sequence[object]) -> None:
+        for name, value in zip(self.settings, settings):
+            kind, _, optional = self.annotations[name].partition(" | ")
+            if not (isinstance(value, _SETTING_TYPES[kind]) or (optional and value is None)):
+                raise TypeError(f"{name} has type {type(value).__name__}; it must be {self.annotations[name]}")
+
+    def validate(self, tensors: Sequence[Tensor | None], settings: Sequence[Any]) -> tuple[Arguments, dict[str, Shape]]:
+        for name, tensor in zip(self.tensors, tensors):
+            if tensor is None and self.annotations[name] == "Tensor":
+                raise TypeError(f"{name} is None; it must be a tensor")
+        arguments = self.arguments(*tensors, *settings)
+        shapes = arguments.outputs()
+        for tensor in tensors[self._first_output :]:
+            if tensor:
+                tensor.require_type([shapes[tensor.name].dtype])
+                tensor.require_shape(*shapes[tensor.name].extents)
+        return arguments, shapes
+
+    def _prepare(
+        self, like: Array, tensors: Sequence[Tensor | None], settings: Sequence[Any], options: Options
+    ) -> Prepared:
+        arguments, shapes = self.validate(tensors, settings)
+        first, *others = filter(None, tensors)
+        for tensor in others:
+            if tensor.device != first.device:
+                raise ValueError(
+                    f"{tensor.name} is on {tensor.device}; it must be on {first.device}, as {first.name} is"
+                )
+        backend = _programs.choose_backend(options, first.device)
+
+        outputs, allocations = {}, []
+        for name, (extents, dtype) in shapes.items():
+            position = self.tensors.index(name)
+            outputs[name] = tensors[position] or Tensor(name, dtype, extents, compact_strides(extents), position)
+            _refuse_self_overlap(outputs[name])
+            if tensors[position] is None:
+                allocations.append((position, extents, _frameworks.element_type(like, dtype, name)))
+        if all(output.is_empty for output in outputs.values()) and not options.observer:
+            return Prepared(_run_each([]), allocations, [])
+
+        steps = []
+        for function in arguments.functions(outputs):
+            loaded = _programs.load(function.text(), backend, options)[function.name]
+            operands = [x if isinstance(x, float) else x.for_binding() for x in function.operands]
+            exclusions = list(self._exclusions(function, tensors, arguments))
+            steps.append(Step(loaded, *_native.bind(loaded.runner, operands, exclusions, arguments.allows_overlap())))
+        if workspace_bytes := max((step.workspace_bytes for step in steps), default=0):
+            allocations.append((-1, (workspace_bytes,), _frameworks.element_type(like, "uint8", "a workspace")))
+
+        runs = [step.run for step in steps]
+        if options.check:
+            runs.insert(0, lambda *arrays: arguments.check_values(dict(zip(self.tensors, arrays))))
+        return Prepared(runs[0] if len(runs) == 1 else _run_each(runs), allocations, steps)
+
+    def _exclusions(
+        self, function: Function, given: Sequence[Tensor | None], arguments: Arguments
+    ) -> Iterator[tuple[int, int, int]]:
+        """Each pair of the caller's operands of which the first is written."""
+        views = [(i, x) for i, x in enumerate(function.operands) if isinstance(x, Tensor) and given[x.source]]
+        for (i, written), (j, other) in itertools.permutations(views, 2):
+            if written.source >= self._first_output and other.source < written.source:
+                same_layout = (written.shape, written.strides) == (other.shape, other.strides)
+                may_alias = (written.name, other.name) in arguments.may_alias
+                yield i, j, int(may_alias and same_layout and BYTES[written.dtype] == BYTES[other.dtype])
+
+
+_TORCH_TENSOR: Any = torch.Tensor if torch else ()
+_is_grad_enabled: Callable[[], bool] = torch.is_grad_enabled if torch else bool
+
+
+def _run_each(runs: Sequence[Callable[..., None]]) -> Callable[..., None]:
+    def run_each(*arrays: Array) -> None:
+        for run in runs:
+            run(*arrays)
+
+    return run_each
+
+
+def _check_array(name: str, array: Array) -> None:
+    if array is not None and not hasattr(array, "__dlpack__"):
+        raise TypeError(f"{name} has type {type(array).__name__}; it must be a tensor that supports DLPack")
+    try:
+        _native.signature(array)
+    except (BufferError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise TypeError(f"{name} must be a dense tensor that DLPack can export: {reason}") from None
+
+
+def _refuse_self_overlap(output: Tensor) -> None:
+    reach = 0
+    for stride, extent in sorted((abs(s), n) for s, n in zip(output.strides, output.shape) if n > 1):
+        if stride <= reach and not output.is_empty:
+            raise ValueError(f"{output.name} has strides {list(output.strides)}; its elements must not overlap")
+        reach += stride * (extent - 1)

@@ -1,0 +1,231 @@
+// The hot path of a call from Python.
+//
+// `signature` reduces tensors to all that an op may look at: everything but
+// their addresses. Python validates a signature once and `bind`s it. What is
+// left for each call is to fill in addresses, check overlaps and launch.
+
+#include "Bindings.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/extra/c_env_api.h>
+
+#include <numeric>
+
+namespace mlir::kernel::python {
+
+using namespace runtime;
+using ffi::Array;
+
+static const DLTensor *asTensor(const TVMFFIAny &value) {
+  if (value.type_index == kTVMFFITensor)
+    return TVMFFITensorGetDLTensorPtr(value.v_obj);
+  return nullptr;
+}
+
+static uint64_t addressOf(const DLTensor &tensor) {
+  return reinterpret_cast<uint64_t>(tensor.data) + tensor.byte_offset;
+}
+
+/// For each argument, in 64-bit words: -1 for `None`; -2 for what is no tensor;
+/// or else the rank, type code, bits, device type, device number, the address's
+/// alignment, the extents and the strides.
+static ffi::Bytes signature(llvm::ArrayRef<TVMFFIAny> arguments) {
+  llvm::SmallVector<int64_t, 256> words;
+  for (const TVMFFIAny &argument : arguments) {
+    const DLTensor *tensor = asTensor(argument);
+    if (!tensor) {
+      words.push_back(argument.type_index == kTVMFFINone ? -1 : -2);
+      continue;
+    }
+    int rank = tensor->ndim;
+    words.append({rank, tensor->dtype.code,
+                  int64_t(tensor->dtype.bits) * tensor->dtype.lanes,
+                  tensor->device.device_type, tensor->device.device_id,
+                  int64_t(1) << llvm::countr_zero(addressOf(*tensor) | 128)});
+    words.append(tensor->shape, tensor->shape + rank);
+    words.resize(words.size() + rank);
+    int64_t compact = 1;
+    for (int d = rank - 1; d >= 0; compact *= tensor->shape[d--])
+      words.end()[d - rank] = tensor->strides ? tensor->strides[d] : compact;
+  }
+  return {reinterpret_cast<const char *>(words.data()), words.size_in_bytes()};
+}
+
+namespace {
+/// A function argument: a scalar, or a view of one of the call's tensors.
+struct Operand {
+  Argument argument;
+  std::string name;
+  size_t source = 0;
+  int64_t offset = 0;
+  std::vector<int64_t> extents, strides;
+
+  // In bytes from the address, the view lies within [first, last), in runs of
+  // `run` that begin at multiples of `pitch` from `first`.
+  int64_t first = 0, last = 0, run = 0, pitch = 0;
+
+  void measure() {
+    if (llvm::is_contained(extents, 0))
+      return;
+    int64_t width = byteWidth(argument.type);
+    last = run = width;
+    for (auto [extent, stride] : llvm::zip(extents, strides)) {
+      int64_t reach = (extent - 1) * stride * width;
+      (reach < 0 ? first : last) += reach;
+      if (std::abs(stride) == 1)
+        run += std::abs(reach);
+      else if (extent > 1)
+        pitch = std::gcd(pitch, stride * width);
+    }
+  }
+};
+
+/// Two operands that must not overlap, unless `mayCoincide` and they are one.
+struct Exclusion {
+  size_t written, other;
+  bool mayCoincide;
+};
+
+struct BoundCall {
+  std::shared_ptr<Runner> runner;
+  std::vector<Operand> operands;
+  std::vector<Exclusion> exclusions;
+  /// The call's last tensor is the workspace, if this is not zero.
+  uint64_t workspaceBytes = 0;
+  bool overlap = true;
+
+  void run(llvm::ArrayRef<TVMFFIAny> tensors) const;
+};
+} // namespace
+
+/// Column ranges of one matrix are told apart; other interleavings are not.
+static bool mayOverlap(const Operand &a, uint64_t aAddress, const Operand &b,
+                       uint64_t bAddress) {
+  int64_t distance = int64_t(bAddress + b.first - aAddress - a.first);
+  if (!a.run || !b.run || distance >= a.last - a.first ||
+      -distance >= b.last - b.first)
+    return false;
+  int64_t pitch = std::gcd(a.pitch, b.pitch);
+  if (!pitch)
+    return true;
+  int64_t phase = (distance % pitch + pitch) % pitch;
+  return phase < a.run || phase + b.run > pitch;
+}
+
+void BoundCall::run(llvm::ArrayRef<TVMFFIAny> tensors) const {
+  DLDevice device = {kDLCPU, 0};
+  auto addressAt = [&](size_t index) {
+    const DLTensor *tensor =
+        index < tensors.size() ? asTensor(tensors[index]) : nullptr;
+    if (!tensor)
+      throw ffi::Error("TypeError", "the call lacks one of its tensors", "");
+    device = tensor->device;
+    return addressOf(*tensor);
+  };
+  Workspace workspace;
+  if (workspaceBytes)
+    workspace = {
+        llvm::alignTo(addressAt(tensors.size() - 1), Plan::workspaceAlignment),
+        workspaceBytes};
+  llvm::SmallVector<Argument, 24> arguments;
+  for (const Operand &operand : operands) {
+    arguments.push_back(operand.argument);
+    if (!operand.argument.isScalar)
+      arguments.back().address = addressAt(operand.source) + operand.offset;
+  }
+
+  for (auto [i, j, mayCoincide] : exclusions) {
+    const Operand &a = operands[i], &b = operands[j];
+    if (mayCoincide && arguments[i].address == arguments[j].address)
+      continue;
+    if (mayOverlap(a, arguments[i].address, b, arguments[j].address))
+      throw ffi::Error(valueError,
+                       a.name + " overlaps " + b.name + "; they must be " +
+                           (mayCoincide ? "one tensor or " : "") + "separate",
+                       "");
+  }
+
+  if (runner->reference)
+    return check(runner->reference->run(arguments), launchError);
+  Stream stream =
+      device.device_type == kDLCPU
+          ? nullptr
+          : TVMFFIEnvGetStream(device.device_type, device.device_id);
+  check(runner->executable->run(arguments, workspace, stream, overlap),
+        launchError);
+}
+
+/// A float, or a name, type, source, offset, alignment, extents and strides.
+static void readOperand(const ffi::Any &given, Operand &operand) {
+  if (std::optional<double> value = given.as<double>()) {
+    operand.argument = Argument::scalar(float(*value));
+    return;
+  }
+  auto fields = given.cast<Array<ffi::Any>>();
+  auto integers = [&](int index) {
+    auto array = fields[index].cast<Array<int64_t>>();
+    return std::vector<int64_t>(array.begin(), array.end());
+  };
+  operand.name = fields[0].cast<std::string>();
+  operand.source = fields[2].cast<size_t>();
+  operand.offset = fields[3].cast<int64_t>();
+  operand.extents = integers(5);
+  operand.strides = integers(6);
+  // Until the call, the address is any one with the right alignment.
+  operand.argument = Argument::tensor(
+      parseElementType(fields[1].cast<std::string>()).value(),
+      4096 + fields[4].cast<int64_t>(), operand.extents, operand.strides);
+  operand.measure();
+}
+
+/// Returns the function to call, the bytes to allocate as its workspace, and
+/// the kernels that it will launch.
+static Array<ffi::Any> bind(const Handle *runner,
+                            const Array<ffi::Any> &operands,
+                            const Array<Array<int64_t>> &exclusions,
+                            bool overlap) {
+  auto call = std::make_shared<BoundCall>();
+  call->runner = unwrap<Runner>(runner);
+  call->overlap = overlap;
+  call->operands.resize(operands.size());
+  std::vector<Argument> arguments;
+  for (auto [index, operand] : llvm::enumerate(call->operands)) {
+    readOperand(operands[int64_t(index)], operand);
+    arguments.push_back(operand.argument);
+  }
+  for (const Array<int64_t> &pair : exclusions)
+    call->exclusions.push_back(
+        {size_t(pair[0]), size_t(pair[1]), pair[2] != 0});
+
+  Array<ffi::String> kernels;
+  if (const Executable *executable = call->runner->executable.get()) {
+    call->workspaceBytes =
+        take(executable->workspaceBytes(arguments), launchError);
+    for (const std::string &name :
+         take(executable->kernelsFor(arguments), launchError))
+      kernels.push_back(name);
+  }
+  auto run = ffi::Function::FromPacked([call](const ffi::AnyView *tensors,
+                                              int32_t count, ffi::Any *) {
+    call->run({reinterpret_cast<const TVMFFIAny *>(tensors), size_t(count)});
+  });
+  // A framework's allocation may be less aligned than a workspace must be.
+  uint64_t bytes = call->workspaceBytes;
+  return {run, int64_t(bytes ? bytes + Plan::workspaceAlignment : 0), kernels};
+}
+
+static ffi::Function signatureFunction() {
+  return ffi::Function::FromPacked(
+      [](const ffi::AnyView *tensors, int32_t count, ffi::Any *result) {
+        *result = signature(
+            {reinterpret_cast<const TVMFFIAny *>(tensors), size_t(count)});
+      });
+}
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(signature_function, signatureFunction)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(bind, bind)
+
+} // namespace mlir::kernel::python

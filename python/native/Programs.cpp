@@ -1,0 +1,219 @@
+// Compiling, bundles, drivers and loading, for Python. See `_native.py`.
+
+#include "Bindings.h"
+
+#include "kernel-mlir/Simulator/Simulator.h"
+#include "kernel-mlir/Target/Compiler.h"
+#include "kernel-mlir/Target/GpuTarget.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+namespace mlir::kernel::python {
+
+using namespace runtime;
+using ffi::Array;
+using ffi::Bytes;
+using ffi::String;
+
+namespace {
+/// Carries a Python exception through code that has no exceptions.
+struct CallbackError : llvm::ErrorInfo<CallbackError, llvm::StringError> {
+  static inline char ID;
+  explicit CallbackError(ffi::Error error)
+      : ErrorInfo(error.message(), llvm::inconvertibleErrorCode()),
+        error(std::move(error)) {}
+  ffi::Error error;
+};
+
+/// Name, PTX, cubin, block, cluster and shared bytes.
+using PyImage =
+    ffi::Tuple<String, String, Bytes, Array<int64_t>, Array<int64_t>, int64_t>;
+/// Target, plan as JSON, and images.
+using PyProgram = ffi::Tuple<String, String, Array<PyImage>>;
+} // namespace
+
+void raise(llvm::Error error, const char *kind) {
+  std::optional<ffi::Error> original;
+  if (error.isA<ArgumentError>())
+    kind = valueError;
+  std::string message = toString(llvm::handleErrors(
+      std::move(error), [&](CallbackError &e) { original = e.error; }));
+  throw original.value_or(ffi::Error(kind, llvm::json::fixUTF8(message), ""));
+}
+
+template <typename Text>
+static llvm::StringRef view(const Text &text) {
+  return {text.data(), text.size()};
+}
+
+static String print(const Plan &plan) {
+  return llvm::formatv("{0}", plan.toJSON()).str();
+}
+
+static PyImage toPython(const KernelImage &image) {
+  auto list = [](Dim3 d) { return Array<int64_t>{d[0], d[1], d[2]}; };
+  return PyImage(image.name, image.ptx, Bytes(image.cubin), list(image.block),
+                 list(image.cluster), int64_t(image.sharedBytes));
+}
+
+static KernelImage fromPython(const PyImage &image) {
+  auto dim3 = [](const Array<int64_t> &d) {
+    return Dim3{uint32_t(d[0]), uint32_t(d[1]), uint32_t(d[2])};
+  };
+  return {image.get<0>(),       image.get<1>(),       image.get<2>(),
+          dim3(image.get<3>()), dim3(image.get<4>()), uint32_t(image.get<5>())};
+}
+
+static Array<PyProgram> toPython(llvm::ArrayRef<Program> programs) {
+  Array<PyProgram> result;
+  for (const Program &program : programs) {
+    Array<PyImage> images;
+    for (const KernelImage &image : program.images)
+      images.push_back(toPython(image));
+    result.push_back(PyProgram(program.target, print(program.plan), images));
+  }
+  return result;
+}
+
+static Program fromPython(const PyProgram &given) {
+  llvm::json::Value plan =
+      take(llvm::json::parse(view(given.get<1>())), valueError);
+  Program program{given.get<0>(), take(Plan::fromJSON(plan), valueError), {}};
+  for (const PyImage &image : given.get<2>())
+    program.images.push_back(fromPython(image));
+  return program;
+}
+
+static Array<String> targets() {
+  Array<String> names;
+  for (const GpuTarget &target : GpuTarget::all())
+    names.push_back(target.name.str());
+  return names;
+}
+
+static String targetName(const String &spelling) {
+  return take(GpuTarget::lookup(view(spelling)), valueError).name.str();
+}
+
+static ffi::ObjectRef compile(const String &source, const String &target) {
+  return wrap<Compilation>(
+      take(Compilation::create(view(source), {target}), compileError));
+}
+
+static Array<PyProgram> programs(const Handle *compilation) {
+  return toPython(unwrap<Compilation>(compilation)->programs());
+}
+
+static PyImage image(const Handle *compilation, const String &kernel) {
+  return toPython(take(unwrap<Compilation>(compilation)->image(view(kernel)),
+                       compileError));
+}
+
+static String kernelIR(const Handle *compilation, const String &kernel) {
+  return take(unwrap<Compilation>(compilation)->kernelIR(view(kernel)),
+              compileError);
+}
+
+static Bytes assemblePtx(const String &ptx, const String &target) {
+  return take(assemble(view(ptx), view(target)), compileError);
+}
+
+static Array<PyProgram> readBundle(const Bytes &bytes) {
+  return toPython(take(Bundle::parse(view(bytes)), valueError).programs);
+}
+
+static Bytes writeBundle(const Array<PyProgram> &programs) {
+  Bundle bundle;
+  for (const PyProgram &program : programs)
+    bundle.programs.push_back(fromPython(program));
+  return bundle.serialize();
+}
+
+static ffi::ObjectRef cudaDriver(int ordinal) {
+  Driver &driver = take(getCudaDriver(ordinal), launchError);
+  return wrap(std::shared_ptr<Driver>(&driver, [](Driver *) {}));
+}
+
+static ffi::ObjectRef simulatorDriver(const String &target,
+                                      const String &ordering, int64_t seed,
+                                      int smCount) {
+  return wrap<Driver>(take(
+      simulator::createSimulator(
+          {target, take(simulator::parseOrdering(view(ordering)), valueError),
+           uint64_t(seed), smCount}),
+      valueError));
+}
+
+static Array<ffi::Any> toPython(const DeviceInfo &device) {
+  return {String(device.name), take(defaultTarget(device), launchError).str(),
+          device.smCount, device.driverVersion};
+}
+
+static Array<ffi::Any> deviceInfo(const Handle *driver) {
+  return toPython(unwrap<Driver>(driver)->device());
+}
+
+static Array<Array<ffi::Any>> listGpus() {
+  Array<Array<ffi::Any>> result;
+  for (const DeviceInfo &device : take(listCudaDevices(), launchError))
+    result.push_back(toPython(device));
+  return result;
+}
+
+static ffi::ObjectRef executable(const Handle *driver, const PyProgram &program,
+                                 const ffi::Function &findImage) {
+  auto source =
+      [findImage](llvm::StringRef name) -> llvm::Expected<KernelImage> {
+    try {
+      return fromPython(findImage(name.str()).cast<PyImage>());
+    } catch (const ffi::Error &error) {
+      return llvm::make_error<CallbackError>(error);
+    }
+  };
+  auto runner = std::make_shared<Runner>();
+  runner->driver = unwrap<Driver>(driver);
+  runner->executable =
+      take(Executable::create(fromPython(program), *runner->driver, source),
+           launchError);
+  return wrap(runner);
+}
+
+/// For each function, a plan that holds only its signature, and its runner.
+static Array<Array<ffi::Any>> reference(const String &source) {
+  Array<Array<ffi::Any>> result;
+  for (auto &function :
+       take(ReferenceFunction::compile(view(source)), compileError)) {
+    Plan signature;
+    signature.name = function->name();
+    signature.parameters = function->parameters();
+    auto runner = std::make_shared<Runner>();
+    runner->reference = std::move(function);
+    result.push_back({print(signature), wrap(runner)});
+  }
+  return result;
+}
+
+static void loadAll(const Handle *handle) {
+  if (auto runner = unwrap<Runner>(handle); runner->executable)
+    check(runner->executable->loadAll(), launchError);
+}
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(targets, targets)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(target_name, targetName)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(kernel_ir, kernelIR)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(assemble, assemblePtx)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(read_bundle, readBundle)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(write_bundle, writeBundle)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(cuda_driver, cudaDriver)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(simulator, simulatorDriver)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(device_info, deviceInfo)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(list_gpus, listGpus)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(executable, executable)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(reference, reference)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(load_all, loadAll)
+
+} // namespace mlir::kernel::python

@@ -1,0 +1,1 @@
+"""kernel-mlir beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,47 @@
+"""Gated activations, beside `torch.compile` and FlashInfer."""
+
+import functools
+import math
+
+import kernel_mlir as km
+import torch
+import torch.nn.functional as F
+
+from .harness import Case, Contender
+from .peers import optional
+
+FUNCTIONS = {"silu": F.silu, "gelu": F.gelu, "gelu_tanh": functools.partial(F.gelu, approximate="tanh")}
+SHAPES = [*((rows, 14336) for rows in (1, 32, 512, 4096, 16384)), (32768, 768), (8192, 3420)]
+
+
+def gated(x, name):
+    gate, up = x.chunk(2, dim=-1)
+    return FUNCTIONS[name](gate) * up
+
+
+def activation_peers(name):
+    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 1024
+    compiled = torch.compile(gated, fullgraph=True, dynamic=False)
+    peers = {"torch.compile": lambda x: compiled(x, name)}
+    if flashinfer := optional("flashinfer"):
+        peers["FlashInfer"] = getattr(flashinfer, f"{name}_and_mul")
+    return peers
+
+
+def case(shape, name="silu"):
+    rows, width = shape
+    return Case(
+        group="activation",
+        name=f"{name} {rows}x{width}",
+        make_inputs=lambda: torch.randn(rows, 2 * width, dtype=torch.bfloat16),
+        expected=lambda x: [gated(x.double(), name)],
+        tolerance=4e-3,
+        ours=lambda x, config: getattr(km, f"{name}_and_mul")(x),
+        peers=lambda: {peer: Contender(call) for peer, call in activation_peers(name).items()},
+        bytes_moved=6 * math.prod(shape),
+        compiles_with=f"activation {rows}x{width}",
+    )
+
+
+def cases():
+    return [case(shape, name) for name in FUNCTIONS for shape in SHAPES]

@@ -1,0 +1,37 @@
+"""The fused gated GEMM, beside cuBLAS followed by each activation kernel, ours included."""
+
+import kernel_mlir as km
+import torch
+
+from .activation import activation_peers, gated
+from .harness import Case, Contender
+
+SHAPES = [(4096, 14336, 4096), (4096, 4864, 896), (16, 14336, 4096)]
+
+
+def peers():
+    def after_cublas(activation):
+        return Contender(lambda inputs: activation(torch.mm(inputs[0], inputs[1].T)))
+
+    activations = activation_peers("silu") | {"our activation": km.silu_and_mul}
+    return {f"cuBLAS + {name}": after_cublas(activation) for name, activation in activations.items()}
+
+
+def case(shape):
+    m, d, k = shape
+    return Case(
+        group="gated gemm",
+        name=f"{m}x{d}x{k}",
+        make_inputs=lambda: [torch.randn(rows, k, dtype=torch.bfloat16) for rows in (m, 2 * d)],
+        expected=lambda inputs: [gated(inputs[0].double() @ inputs[1].double().T, "silu")],
+        tolerance=6e-3,
+        ours=lambda inputs, config: km.gated_gemm(*inputs, config=config),
+        peers=peers,
+        bytes_moved=2 * ((m + 2 * d) * k + m * d),
+        flops=4 * m * d * k,
+        compiles_with=f"gated gemm {m}x{d}",
+    )
+
+
+def cases():
+    return list(map(case, SHAPES))

@@ -1,0 +1,185 @@
+"""Checks and times the contenders of one case."""
+
+from __future__ import annotations
+
+import collections
+import concurrent.futures
+import contextlib
+import dataclasses
+import math
+import statistics
+import time
+from collections.abc import Callable
+
+import kernel_mlir as km
+import torch
+
+OURS = "kernel-mlir"
+
+_GRAPH_SECONDS = 2e-3
+_MOST_CALLS_IN_A_GRAPH = 4096
+
+
+@dataclasses.dataclass
+class Contender:
+    call: Callable
+    """Takes one set of inputs, and is what is timed."""
+    outputs: Callable = lambda result: [result]
+    """Puts a result in the form of the case's expected values."""
+
+
+@dataclasses.dataclass
+class Case:
+    group: str
+    name: str
+    make_inputs: Callable
+    expected: Callable
+    """The f64 outputs for one set of inputs."""
+    tolerance: float
+    """Of the relative L2 error of each output."""
+    ours: Callable
+    """Takes a set of inputs and a config."""
+    peers: Callable[[], dict[str, Contender]]
+    bytes_moved: int
+    flops: int = 0
+    outputs: Callable = lambda result: [result]
+    options: dict = dataclasses.field(default_factory=dict)
+    compiles_with: str | None = None
+    """Cases whose peers share compiled code have one value here. None if peers compile nothing."""
+
+    def inputs_on(self, device: str):
+        # Only here: a default device slows every later call of PyTorch, and changes what Dynamo traces.
+        with torch.device(device):
+            return self.make_inputs()
+
+
+@dataclasses.dataclass
+class Measurement:
+    microseconds: float | None = None
+    error: float | None = None
+    failure: str | None = None
+    kernels: list[str] = dataclasses.field(default_factory=list)
+    dependent_launch: bool | None = None
+
+
+def our_contenders(case: Case, configs: list, autotune: bool) -> dict[str, Contender]:
+    def contender(config=None, **options):
+        def call(inputs):
+            with km.options(**case.options, **options):
+                return case.ours(inputs, config)
+
+        return Contender(call, case.outputs)
+
+    ours = {OURS: contender()} | {f"{OURS} config {i}": contender(config) for i, config in enumerate(configs)}
+    return ours | ({f"{OURS} autotuned": contender(autotune=True)} if autotune else {})
+
+
+def relative_error(actual: list, expected: list) -> float:
+    errors = [((a.double() - e).norm() / e.norm()).item() for a, e in zip(actual, expected, strict=True)]
+    return math.nan if any(map(math.isnan, errors)) else max(errors)
+
+
+def measure(case: Case, contenders: dict[str, Contender], rounds: int, device: str) -> dict[str, Measurement]:
+    """A contender that raises or is wrong gets no time."""
+    torch.manual_seed(0)
+    inputs, on_gpu = case.inputs_on(device), device == "cuda"
+    _compile_in_parallel([c for name, c in contenders.items() if name.startswith(f"{OURS} config")], inputs)
+    expected = case.expected(inputs)
+    results = {name: _check(case, name, each, inputs, expected) for name, each in contenders.items()}
+    del expected
+
+    cache_bytes = torch.cuda.get_device_properties().L2_cache_size if on_gpu else 0
+    count = min(max(2, math.ceil(2 * cache_bytes / case.bytes_moved)), _MOST_CALLS_IN_A_GRAPH)
+    sets = [inputs, *(case.inputs_on(device) for _ in range(count - 1))]
+    calls = {name: contenders[name].call for name, result in results.items() if not result.failure}
+    for name, seconds in (time_graphs if on_gpu else time_on_host)(calls, sets, rounds).items():
+        results[name].microseconds = 1e6 * seconds
+    return results
+
+
+def _compile_in_parallel(contenders: list[Contender], inputs) -> None:
+    """What fails here fails again, and is reported, when it is checked."""
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        for contender in contenders:
+            pool.submit(km.inspect, contender.call, inputs)
+
+
+def _check(case: Case, name: str, contender: Contender, inputs, expected: list) -> Measurement:
+    try:
+        result = Measurement(error=relative_error(contender.outputs(contender.call(inputs)), expected))
+    except Exception as error:
+        return Measurement(failure=f"{type(error).__name__}: {str(error)[:400]}")
+    if not result.error <= case.tolerance:
+        result.failure = f"wrong: its error of {result.error:.2e} is over {case.tolerance:.1e}"
+    if name.startswith(OURS):
+        kernels = km.inspect(contender.call, inputs).kernels
+        result.kernels = [kernel.name for kernel in kernels]
+        result.dependent_launch = any(kernel.dependent for kernel in kernels)
+    return result
+
+
+def _capture(call: Callable, sets: list, calls: int) -> torch.cuda.CUDAGraph:
+    # Holding on to results makes outputs rotate through memory, as inputs do.
+    results = collections.deque(maxlen=len(sets))
+    graph = torch.cuda.CUDAGraph()
+    graph.capture_begin()
+    try:
+        results.extend(call(sets[i % len(sets)]) for i in range(calls))
+    finally:
+        graph.capture_end()
+    return graph
+
+
+def _timed(work: Callable) -> Callable[[], float]:
+    """Enqueues the work, and returns a function that gives its seconds once it is done."""
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    start.record()
+    work()
+    stop.record()
+    return lambda: start.elapsed_time(stop) / 1e3
+
+
+def time_graphs(calls: dict[str, Callable], sets: list, rounds: int) -> dict[str, float]:
+    """The median seconds of a call. Contenders take turns, since clocks sag under load."""
+    if not calls:
+        return {}
+    for call in calls.values():
+        call(sets[-1])
+    estimate = _timed(lambda: next(iter(calls.values()))(sets[0]))
+    torch.cuda.synchronize()
+    count = len(sets) * max(1, min(round(_GRAPH_SECONDS / estimate()), _MOST_CALLS_IN_A_GRAPH) // len(sets))
+    graphs = [(name, _capture(call, sets, count)) for name, call in calls.items()]
+
+    timers = collections.defaultdict(list)
+    for turn in range(rounds + 2):
+        shift = turn % len(graphs)
+        for name, graph in graphs[shift:] + graphs[:shift]:
+            timers[name].append(_timed(graph.replay))
+    torch.cuda.synchronize()
+    return {name: statistics.median(timer() for timer in each[2:]) / count for name, each in timers.items()}
+
+
+def time_on_host(calls: dict[str, Callable], sets: list, rounds: int) -> dict[str, float]:
+    """For trying a benchmark out with no GPU."""
+    samples = collections.defaultdict(list)
+    for turn in range(rounds):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call(sets[turn % len(sets)])
+            samples[name].append(time.perf_counter() - start)
+    return {name: statistics.median(each) for name, each in samples.items()}
+
+
+def copy_bandwidth(rounds: int) -> float:
+    """Bytes read and written a second, by a 512 MiB copy."""
+    sets = [[torch.randn(2**28, dtype=torch.bfloat16, device="cuda") for _ in range(2)] for _ in range(2)]
+    seconds = time_graphs({"copy": lambda pair: pair[0].copy_(pair[1])}, sets, rounds)["copy"]
+    return 2 * sets[0][0].nbytes / seconds
+
+
+@contextlib.contextmanager
+def on_device(device: str):
+    """Graphs cannot be captured on the default stream."""
+    stream = torch.cuda.stream(torch.cuda.Stream()) if device == "cuda" else contextlib.nullcontext()
+    with torch.no_grad(), stream:
+        yield

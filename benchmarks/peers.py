@@ -1,0 +1,75 @@
+"""Importing peers, and compiling their kernels ahead of the measurements."""
+
+from __future__ import annotations
+
+import fcntl
+import functools
+import importlib
+import importlib.metadata
+import os
+import sys
+import tarfile
+from pathlib import Path
+
+PACKAGES = ("torch", "triton", "fla-core", "flashinfer-python")
+
+
+@functools.cache
+def optional(module: str):
+    """The module, or None with a note. A peer may fail to import in any way."""
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        print(f"skipping {module}: {type(error).__name__}: {error}", file=sys.stderr)
+        return None
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    installed = {d.name.replace("_", "-"): d.version for d in importlib.metadata.distributions() if d.name}
+    return {name: installed[name] for name in PACKAGES if name in installed}
+
+
+def use_cache(folder: Path, archives: list[Path]) -> None:
+    """Points Triton and Inductor at one folder. Their entries hold its path, so keep that the same."""
+    folder.mkdir(parents=True, exist_ok=True)
+    os.environ.update(
+        TRITON_CACHE_DIR=str(folder / "triton"),
+        TORCHINDUCTOR_CACHE_DIR=str(folder / "inductor"),
+        TRITON_STORE_BINARY_ONLY="1",
+        TRITON_DISABLE_LINE_INFO="1",
+        TORCHINDUCTOR_COMPILE_THREADS="1",
+    )
+    for archive in archives:
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+
+
+def save_cache(folder: Path, archive: Path) -> None:
+    with tarfile.open(archive, "w:xz", preset=2) as tar:
+        tar.add(folder, ".")
+
+
+def tune_one_at_a_time(lock_path: Path) -> None:
+    """Processes may compile together, but a tuner that shared the GPU would choose badly."""
+    testing = optional("triton.testing")
+    if not testing:
+        return
+
+    def alone(function):
+        def locked(*args, **kwargs):
+            with lock_path.open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                return function(*args, **kwargs)
+
+        return locked
+
+    bench = alone(testing.do_bench)
+
+    def compile_then_bench(kernel, **kwargs):
+        kernel()
+        return bench(kernel, **{"warmup": 5, "rep": 20} | kwargs)
+
+    testing.do_bench = compile_then_bench
+    tuner = importlib.import_module("torch._inductor.runtime.triton_heuristics").CachingAutotuner
+    tuner.benchmark_all_configs = alone(tuner.benchmark_all_configs)

@@ -1,0 +1,109 @@
+"""Tables and charts of a run, from the form in which it is saved as JSON."""
+
+from __future__ import annotations
+
+import itertools
+import statistics
+from pathlib import Path
+
+from .harness import OURS
+from .peers import optional
+
+FASTEST = "the fastest peer"
+
+
+def ratios(case: dict) -> dict[str, float]:
+    """Each peer's time over that of our default configuration."""
+    times = {name: result["microseconds"] for name, result in case["results"].items() if result["microseconds"]}
+    if OURS not in times:
+        return {}
+    found = {name: time / times[OURS] for name, time in times.items() if not name.startswith(OURS)}
+    return found | ({FASTEST: min(found.values())} if found else {})
+
+
+def _cell(case: dict, name: str) -> str:
+    result = case["results"].get(name)
+    if not result or result["failure"]:
+        return "failed" if result else ""
+    text = f"{result['microseconds']:.{2 if result['microseconds'] < 100 else 1}f}"
+    if name in ratios(case):
+        text += f" ({ratios(case)[name]:.2f}x)"
+    return text + (f", error {result['error']:.1e}" if case["group"].startswith("delta") else "")
+
+
+def _rates(case: dict, bandwidth: float | None) -> str:
+    time = case["results"][OURS]["microseconds"]
+    rates = [f"{case['flops'] / time / 1e6:.0f} TFLOP/s"] if time and case["flops"] else []
+    rates += [f"{case['bytes_moved'] / time * 1e6 / bandwidth:.0%} of copy"] if time and bandwidth else []
+    return ", ".join(rates)
+
+
+def progress(case: dict, bandwidth: float | None) -> str:
+    cells = (f"{name} {_cell(case, name)}" for name in case["results"])
+    failures = (f"\n    {name}: {result['failure']}" for name, result in case["results"].items() if result["failure"])
+    return " | ".join([f"{case['group']} {case['name']}", *cells, _rates(case, bandwidth)]) + "".join(failures)
+
+
+def _groups(run: dict) -> list[tuple[str, list[dict]]]:
+    return [(group, list(cases)) for group, cases in itertools.groupby(run["cases"], lambda case: case["group"])]
+
+
+def _means(cases: list[dict]) -> list[str]:
+    peers = list(dict.fromkeys(name for case in cases for name in ratios(case)))
+    lines = []
+    for peer in peers if len(peers) > 2 else peers[:1]:
+        values = [ratios(case)[peer] for case in cases if peer in ratios(case)]
+        lines.append(
+            f"against {peer}: mean {statistics.geometric_mean(values):.2f}x, least {min(values):.2f}x, "
+            f"over {len(values)} of {len(cases)} cases"
+        )
+    return lines
+
+
+def summary(run: dict) -> str:
+    return "\n".join(f"{group} {line}" for group, cases in _groups(run) for line in _means(cases))
+
+
+def markdown(run: dict) -> str:
+    bandwidth = run["copy_bandwidth"]
+    lines = [
+        f"{run['device']}; " + ", ".join(f"{name} {version}" for name, version in run["versions"].items()) + ".",
+        "Times are in microseconds. A ratio is the peer's time over ours, and a mean is geometric.",
+        *([f"A copy ran at {bandwidth / 1e12:.2f} TB/s."] if bandwidth else []),
+        *(f"Config {index} is `{config}`." for index, config in enumerate(run["configs"])),
+    ]
+    for group, cases in _groups(run):
+        names = list(dict.fromkeys(name for case in cases for name in case["results"]))
+        rows = [["Case", *names, "Our rate", "Our launches"], ["---"] * (len(names) + 3)]
+        for case in cases:
+            ours = case["results"][OURS]
+            launches = f"{len(ours['kernels'])}{', dependent' if ours['dependent_launch'] else ''}"
+            rows.append([case["name"], *(_cell(case, name) for name in names), _rates(case, bandwidth), launches])
+        lines += ["", f"### {group}", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
+        lines += [f"- {line}" for line in _means(cases)]
+    return "\n".join(lines) + "\n"
+
+
+def chart(run: dict, path: Path) -> None:
+    """A dot for each case and peer, so that losses show as plainly as wins."""
+    groups = [(group, cases) for group, cases in _groups(run) if any(map(ratios, cases))]
+    figures = optional("matplotlib.figure") if groups else None
+    if not figures:
+        return
+    heights = [len(cases) + 2 for _, cases in groups]
+    figure = figures.Figure(figsize=(9, 0.2 * sum(heights) + 0.5 * len(groups) + 0.6), layout="constrained")
+    for axes, (group, cases) in zip(
+        figure.subplots(len(groups), 1, squeeze=False, height_ratios=heights)[:, 0], groups
+    ):
+        peers = dict.fromkeys(name for case in cases for name in ratios(case) if name != FASTEST)
+        for peer, marker in zip(peers, itertools.cycle("osD^")):
+            points = [(ratios(case)[peer], row) for row, case in enumerate(cases) if peer in ratios(case)]
+            axes.plot(*zip(*points), marker, label=peer, markersize=5)
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set(xlim=(0, None), ylim=(len(cases) - 0.5, -0.5))
+        axes.set_title(group, loc="left")
+        axes.set_yticks(range(len(cases)), [case["name"] for case in cases], fontsize=8)
+        axes.grid(color="0.9")
+        axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    figure.supxlabel(f"The peer's time over kernel-mlir's, on {run['device']}: above 1, ours is faster", fontsize=10)
+    figure.savefig(path, dpi=110)

@@ -96,8 +96,7 @@ uint8_t *Site::global(uint64_t address, uint64_t size, uint64_t alignment,
                                      memory.describe(address, size));
     return nullptr;
   }
-  if (writes)
-    cluster->idleSteps = 0;
+
   return reinterpret_cast<uint8_t *>(address);
 }
 
@@ -297,7 +296,7 @@ Cluster::Cluster(Launch &launch)
 
 void Cluster::reset(uint64_t index) {
   agents = previousGrid + 1;
-  idleSteps = barriersPassed = 0;
+  instructionsRun = barriersPassed = 0;
   gathered.clear();
   Dim3 shape = launch.cluster, count;
   for (unsigned axis = 0; axis < 3; ++axis)

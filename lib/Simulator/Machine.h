@@ -337,8 +337,7 @@ struct Cluster {
   Agent agents = 0;
   /// TMA loads that have not landed.
   std::deque<llvm::unique_function<Step()>> transfers;
-  /// Warp instructions since the last write to global memory.
-  uint64_t idleSteps = 0;
+  uint64_t instructionsRun = 0;
 
   uint32_t barriersPassed = 0;
   Clock gathered;

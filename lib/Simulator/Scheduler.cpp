@@ -104,7 +104,7 @@ static Step runWarp(Warp &warp, int64_t quantum) {
     mergePaths(warp);
     index = 0;
   }
-  warp.cluster.idleSteps += quantum - budget;
+  warp.cluster.instructionsRun += quantum - budget;
   return budget == quantum ? Step::Wait : Step::Next;
 }
 
@@ -185,11 +185,11 @@ static Step runRound(Cluster &cluster) {
     Step step = runWarp(warp, quantum);
     if (step == Step::Fault)
       return step;
-    if (cluster.idleSteps > launch.options.idleLimit)
+    if (cluster.instructionsRun > launch.options.instructionLimit)
       return warp.fail(firstLane(warp.live | 1u << 31), "endless loop",
                        "the cluster has run more than " +
-                           Twine(launch.options.idleLimit) +
-                           " instructions since it wrote to global memory");
+                           Twine(launch.options.instructionLimit) +
+                           " warp instructions");
     progressed |= step == Step::Next;
     if (ordering == Ordering::Random && !cluster.transfers.empty() &&
         launch.random(4) == 0) {
@@ -206,7 +206,7 @@ static Step runRound(Cluster &cluster) {
 
 llvm::Error runLaunch(Launch &launch) {
   // One cluster runs at a time, which suits the host's caches. Another gets a
-  // turn only if this one might be spinning on its result.
+  // turn now and then, in case this one is spinning on its result.
   constexpr uint64_t patience = 1 << 20;
   uint64_t blocks = volume(launch.cluster);
   uint64_t count = volume(launch.grid) / blocks, started = 0;
@@ -223,8 +223,8 @@ llvm::Error runLaunch(Launch &launch) {
       startNext(*resident.emplace_front(std::make_unique<Cluster>(launch)));
     std::unique_ptr<Cluster> cluster = std::move(resident.front());
     resident.pop_front();
-    uint64_t limit = cluster->idleSteps + patience;
-    while (cluster && cluster->idleSteps < limit) {
+    uint64_t limit = cluster->instructionsRun + patience;
+    while (cluster && cluster->instructionsRun < limit) {
       if (runRound(*cluster) == Step::Fault)
         return llvm::createStringError(launch.fault);
       if (!isFinished(*cluster))

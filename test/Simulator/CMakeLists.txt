@@ -1,5 +1,6 @@
 add_executable(simulator-tests
   CopyProbes.cpp
+  DamageTest.cpp
   GlobalMemoryTest.cpp
   MatrixProbes.cpp
   NumbersTest.cpp

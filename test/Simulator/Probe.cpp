@@ -10,6 +10,8 @@ using llvm::Error;
 using llvm::Expected;
 
 std::string Probe::ptx() const {
+  if (!wholePtx.empty())
+    return wholePtx;
   return fill(R"(.version 8.4
 .target $0
 .address_size 64

@@ -59,6 +59,9 @@ struct Probe {
   /// `relative * |result| + absolute`.
   double relative = 0, absolute = 0;
 
+  /// If set, is loaded in place of the body and its frame.
+  std::string wholePtx = "";
+
   bool isExact() const { return relative == 0 && absolute == 0; }
   std::string ptx() const;
   /// Gives the normalised output.

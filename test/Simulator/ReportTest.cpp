@@ -15,7 +15,7 @@ static std::vector<Options> orderings() {
   for (uint64_t seed = 0; seed < 8; ++seed)
     all.push_back({.ordering = Ordering::Random, .seed = seed});
   for (Options &options : all)
-    options.idleLimit = 1 << 22;
+    options.instructionLimit = 1 << 21;
   return all;
 }
 

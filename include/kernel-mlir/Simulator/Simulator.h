@@ -29,9 +29,8 @@ struct Options {
   uint64_t seed = 0;
   /// Few, so that small problems go round persistent loops.
   int smCount = 4;
-  /// A cluster that runs this many warp instructions with no write to global
-  /// memory is reported as an endless loop.
-  uint64_t idleLimit = uint64_t(1) << 28;
+  /// A cluster that runs more warp instructions is reported as an endless loop.
+  uint64_t instructionLimit = uint64_t(1) << 30;
 };
 
 /// Launches finish before `launch` returns, and their faults are its errors.

@@ -8,5 +8,6 @@ add_custom_target(check-lit
 
 find_package(GTest)
 if(GTest_FOUND)
+  add_subdirectory(Runtime)
   add_subdirectory(Simulator)
 endif()

@@ -189,6 +189,8 @@ Expected<Bundle> Bundle::parse(StringRef bytes) {
 
   StringRef text = body.take_front(header.manifestBytes);
   StringRef code = body.drop_front(text.size());
+  if (text.size() != header.manifestBytes)
+    return damaged("its manifest is cut short");
   if (nestsTooDeeply(text))
     return damaged("its manifest nests too deeply");
   Expected<json::Value> manifest = json::parse(text);

@@ -1,0 +1,215 @@
+// Two pretend GPUs. cuda.h gives each function its symbol and its parameters.
+
+#include "FakeCuda.h"
+
+#include <bit>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+FakeCuda fakeCuda;
+
+static CUctx_st primary[] = {{0, 10}, {1, 11}};
+
+static CUcontext current() {
+  return fakeCuda.contextStack.empty() ? nullptr : fakeCuda.contextStack.back();
+}
+
+static CUresult inContext() {
+  return current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+template <typename T, typename Value>
+static CUresult give(T *to, Value value) {
+  *to = value;
+  return CUDA_SUCCESS;
+}
+
+template <typename T>
+static CUresult create(T *handle) {
+  *handle = reinterpret_cast<T>(&fakeCuda);
+  ++fakeCuda.liveObjects;
+  return inContext();
+}
+
+static CUresult destroy() {
+  return give(&fakeCuda.liveObjects, fakeCuda.liveObjects - 1);
+}
+
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int *version) {
+  return give(version, fakeCuda.version);
+}
+CUresult cuGetErrorName(CUresult, const char **name) {
+  return give(name, "CUDA_ERROR");
+}
+CUresult cuGetErrorString(CUresult, const char **text) {
+  return give(text, "it failed");
+}
+
+CUresult cuDeviceGetCount(int *count) { return give(count, 2); }
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  return give(device, ordinal);
+}
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+  snprintf(name, size, "Fake %d", device);
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
+                              CUdevice device) {
+  switch (attribute) {
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+    return give(value, device ? 8 : 9);
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+    return give(value, device ? 6 : 0);
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    return give(value, 132);
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+    return give(value, 232448);
+  default:
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  return give(context, &primary[device]);
+}
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  return give(context, current());
+}
+CUresult cuCtxGetDevice(CUdevice *device) {
+  return current() ? give(device, current()->device) : inContext();
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+  return give(id, context->id);
+}
+CUresult cuCtxPushCurrent(CUcontext context) {
+  fakeCuda.contextStack.push_back(context);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxPopCurrent(CUcontext *context) {
+  *context = current();
+  fakeCuda.contextStack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  std::swap(*mode, fakeCuda.captureMode);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
+  std::string code = static_cast<const char *>(image);
+  std::map<CUjit_option, void *> given;
+  for (unsigned i = 0; i < count; ++i)
+    given[options[i]] = values[i];
+  if (fakeCuda.capturing &&
+      fakeCuda.captureMode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  if (code == "foreign cubin")
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  if (code == "newer ptx") {
+    snprintf(
+        static_cast<char *>(given.at(CU_JIT_ERROR_LOG_BUFFER)),
+        reinterpret_cast<size_t>(given.at(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)),
+        "Unsupported .version");
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  }
+  *module = reinterpret_cast<CUmodule>(new CUfunc_st{code, "", current(), {}});
+  ++fakeCuda.liveObjects;
+  return inContext();
+}
+CUresult cuModuleUnload(CUmodule module) {
+  delete reinterpret_cast<CUfunction>(module);
+  return destroy();
+}
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
+                             const char *name) {
+  *function = reinterpret_cast<CUfunction>(module);
+  return give(&(*function)->name, name);
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
+                            int value) {
+  return give(&function->attributes[attribute], value);
+}
+
+CUresult cuTensorMapEncodeTiled(
+    CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+    const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
+    const cuuint32_t *steps, CUtensorMapInterleave interleave,
+    CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+    CUtensorMapFloatOOBfill fill) {
+  if (reinterpret_cast<size_t>(map) % alignof(CUtensorMap) ||
+      interleave != CU_TENSOR_MAP_INTERLEAVE_NONE ||
+      promotion != CU_TENSOR_MAP_L2_PROMOTION_L2_256B ||
+      fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)
+    return CUDA_ERROR_INVALID_VALUE;
+  memset(map, 0x5a, sizeof *map);
+  fakeCuda.maps.push_back({type,
+                           address,
+                           {extents, extents + rank},
+                           {strides, strides + rank - 1},
+                           {box, box + rank},
+                           {steps, steps + rank},
+                           swizzle});
+  return inContext();
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra) {
+  if (function->context != current() || extra)
+    return CUDA_ERROR_INVALID_HANDLE;
+  fakeCuda.launches.push_back(
+      {*config,
+       {config->attrs, config->attrs + config->numAttrs},
+       *function,
+       *static_cast<int *>(parameters[0])});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+  return bytes ? give(address, std::bit_cast<CUdeviceptr>(malloc(bytes)))
+               : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuMemFree(CUdeviceptr address) {
+  free(std::bit_cast<void *>(address));
+  return inContext();
+}
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+  memcpy(std::bit_cast<void *>(to), from, bytes);
+  return inContext();
+}
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+  memcpy(to, std::bit_cast<void *>(from), bytes);
+  return inContext();
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned) { return create(stream); }
+CUresult cuStreamDestroy(CUstream) { return destroy(); }
+CUresult cuStreamSynchronize(CUstream) { return inContext(); }
+CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode mode) {
+  return give(&fakeCuda.capturing, mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
+CUresult cuStreamEndCapture(CUstream, CUgraph *graph) {
+  fakeCuda.capturing = false;
+  return create(graph);
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *replay, CUgraph,
+                                     unsigned long long) {
+  return create(replay);
+}
+CUresult cuGraphLaunch(CUgraphExec, CUstream) {
+  return give(&fakeCuda.replays, fakeCuda.replays + 1);
+}
+CUresult cuGraphExecDestroy(CUgraphExec) { return destroy(); }
+CUresult cuGraphDestroy(CUgraph) { return destroy(); }
+CUresult cuEventCreate(CUevent *event, unsigned) { return create(event); }
+CUresult cuEventRecord(CUevent, CUstream) { return inContext(); }
+CUresult cuEventDestroy(CUevent) { return destroy(); }
+
+// cuda.h may rename this to a symbol that CUDA 12.0 lacks. Drivers export both.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float *milliseconds, CUevent, CUevent) {
+  return give(milliseconds, 2.0F);
+}

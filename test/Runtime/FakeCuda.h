@@ -1,0 +1,52 @@
+// What the stand-in for libcuda has been told.
+
+#ifndef KERNEL_MLIR_TEST_RUNTIME_FAKECUDA_H
+#define KERNEL_MLIR_TEST_RUNTIME_FAKECUDA_H
+
+#include <cuda.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+struct CUctx_st {
+  CUdevice device;
+  unsigned long long id;
+};
+
+/// A module holds one function, so one struct serves as both.
+struct CUfunc_st {
+  std::string code, name;
+  CUcontext context;
+  std::map<CUfunction_attribute, int> attributes;
+};
+
+struct FakeCuda {
+  struct Launch {
+    CUlaunchConfig config;
+    std::vector<CUlaunchAttribute> attributes;
+    CUfunc_st function;
+    int firstParameter;
+  };
+  struct Map {
+    CUtensorMapDataType type;
+    void *address;
+    std::vector<cuuint64_t> extents, strides;
+    std::vector<cuuint32_t> box, steps;
+    CUtensorMapSwizzle swizzle;
+  };
+
+  int version = 13000;
+  std::vector<CUcontext> contextStack;
+  CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  bool capturing = false;
+  /// Modules, streams, events and graphs.
+  int liveObjects = 0;
+  int replays = 0;
+  std::vector<Launch> launches;
+  std::vector<Map> maps;
+};
+
+extern FakeCuda fakeCuda;
+
+#endif // KERNEL_MLIR_TEST_RUNTIME_FAKECUDA_H

@@ -135,10 +135,10 @@ class DeltaRule(Arguments):
         by_slot = [0] if self.state_indices else by_sequence
 
         def wide(keyword: str, tensor: Tensor | None, dynamic: Sequence[int]) -> str:
-            return clause(keyword, tensor and function.tensor(tensor, dynamic))
+            return clause(keyword, function.tensor(tensor, dynamic)) if tensor else ""
 
         def small(keyword: str, tensor: Tensor | None, dynamic: Sequence[int] = ()) -> str:
-            return clause(keyword, tensor and function.tensor(tensor, dynamic, wide=False))
+            return clause(keyword, function.tensor(tensor, dynamic, wide=False)) if tensor else ""
 
         function.op(
             "kernel.delta_rule",

@@ -10,7 +10,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import numbers
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from . import _frameworks, _native, _options, _programs
@@ -85,7 +85,7 @@ class Op:
         self.tensors = self.inputs + self.outputs
         self.settings = list(self.annotations)[len(self.tensors) :]
         self._first_output = len(self.inputs)
-        self._prepared: dict[Hashable, Prepared] = {}
+        self._prepared: dict[tuple[object, ...], Prepared] = {}
 
     def run(self, arrays: Sequence[Array], settings: tuple[Any, ...]) -> list[Array]:
         """Returns the outputs, with None for those not asked for. This is the hot path."""

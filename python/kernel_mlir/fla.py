@@ -49,11 +49,10 @@ def chunk_gated_delta_rule(
     if module is None:
         raise TypeError(f"q has type {type(q).__name__}; it must be a PyTorch, NumPy or CuPy array")
     for name, x, rank in (("q", q, 4), ("k", k, 4), ("v", v, 4), ("g", g, 3), ("beta", beta, 3)):
-        if (x is not None or rank == 4) and (getattr(x, "ndim", None) != rank or x.shape[:2] != q.shape[:2]):
+        shape = getattr(x, "shape", ())
+        if (x is not None or rank == 4) and (len(shape) != rank or shape[:2] != q.shape[:2]):
             allowed = "[B, T, H, size]" if rank == 4 else "[B, T, H]"
-            raise ValueError(
-                f"{name} has shape {list(getattr(x, 'shape', ()))}; it must be {allowed}, with q's B and T"
-            )
+            raise ValueError(f"{name} has shape {list(shape)}; it must be {allowed}, with q's B and T")
     if initial_state is not None and getattr(initial_state, "ndim", None) != 4:
         raise ValueError("initial_state must be [N, H, K, V], or [N, H, V, K] with state_v_first")
     batch, tokens = q.shape[:2]

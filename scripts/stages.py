@@ -1,0 +1,161 @@
+"""Runs the named stages of the test suite, or all of them, and counts the results."""
+
+import argparse
+import concurrent.futures
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
+JOBS = min(8, len(os.sched_getaffinity(0)))
+OLDER_TARGETS = "sm_75,sm_80,sm_86,sm_89"
+SHARE_OF_OLDER_TARGETS = 0.15
+
+
+def sources(*suffixes):
+    folders = ("benchmarks", "examples", "include", "lib", "python", "scripts", "test", "tools")
+    return sorted(path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in suffixes)
+
+
+def verdict(*command):
+    """For a tool that passes or fails as a whole."""
+    return Counter(["failed" if subprocess.run(command, cwd=ROOT).returncode else "passed"])
+
+
+def suite(*command, report_flag):
+    """For a runner that writes JUnit XML. A crash, or running nothing, is a failure too."""
+    counts = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.xml"
+        status = subprocess.run([*command, f"{report_flag}{report}"], cwd=ROOT).returncode
+        for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
+            tags = {child.tag for child in case}
+            counts["failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"] += 1
+    if status or not counts:
+        counts["failed"] = max(counts["failed"], 1)
+    return counts
+
+
+def pytest(*arguments):
+    return suite(sys.executable, "-m", "pytest", "-q", f"-n{JOBS}", *arguments, report_flag="--junitxml=")
+
+
+def conformance(backend, targets, *arguments):
+    return pytest("test/conformance", f"--backend={backend}", f"--targets={targets}", *arguments)
+
+
+def lit(args):
+    tool = re.search(r"^KERNEL_LIT:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
+    return suite(tool, "-sv", "--no-progress-bar", BUILD / "test", report_flag="--xunit-xml-output=")
+
+
+def unit(args):
+    programs = sorted((BUILD / "bin").glob("*-tests"))
+    results = [suite(program, "--gtest_brief=1", report_flag="--gtest_output=xml:") for program in programs]
+    return sum(results, Counter()) or Counter(failed=1)
+
+
+def python(args):
+    return pytest("test", "--ignore=test/conformance")
+
+
+def reference(args):
+    return conformance("reference", "sm_90a")
+
+
+def simulator(args):
+    share = [] if args.everything else ["-pshare", f"--share={SHARE_OF_OLDER_TARGETS}", f"--share-seed={args.seed}"]
+    return conformance("simulator", "sm_90a") + conformance("simulator", OLDER_TARGETS, *share)
+
+
+def gpu(args):
+    query = [sys.executable, "-c", "from kernel_mlir import _native as n; print(*(g.target for g in n.gpus()[:1]))"]
+    own = subprocess.run(query, capture_output=True, text=True, check=True).stdout.strip()
+    if not own:
+        print("There is no GPU.")
+        return Counter(skipped=1)
+    # Only Hopper has the shared memory for every older target's kernels.
+    return conformance("cuda", f"{OLDER_TARGETS},{own}" if own == "sm_90a" else own, "-n2")
+
+
+def clang_format(args):
+    return verdict("clang-format-22", "--dry-run", "--Werror", *sources(".c", ".cpp", ".h"))
+
+
+def clang_tidy(args):
+    compiled = {Path(entry["file"]) for entry in json.loads((BUILD / "compile_commands.json").read_text())}
+
+    def check(path):
+        # A separate project's file has no compile command of its own, and borrows a neighbour's.
+        flags = [] if path in compiled else [f"--extra-arg=-I{ROOT / 'include'}"]
+        done = subprocess.run(["clang-tidy-22", "--quiet", "-p", BUILD, *flags, path], capture_output=True, text=True)
+        print(done.stdout + done.stderr if done.returncode else "", end="", flush=True)
+        return "failed" if done.returncode else "passed"
+
+    paths = [path for path in sources(".c", ".cpp") if path in compiled or path.is_relative_to(ROOT / "examples")]
+    with concurrent.futures.ThreadPoolExecutor(JOBS) as pool:
+        return Counter(pool.map(check, paths))
+
+
+def ruff(args):
+    command = (sys.executable, "-m", "ruff")
+    return verdict(*command, "check", *sources(".py")) + verdict(*command, "format", "--check", *sources(".py"))
+
+
+def mypy(args):
+    return verdict(sys.executable, "-m", "mypy", "--cache-dir", BUILD / "mypy")
+
+
+STAGES = {
+    stage.__name__.replace("_", "-"): stage
+    for stage in (clang_format, ruff, mypy, lit, unit, python, reference, simulator, gpu, clang_tidy)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/test.sh", description=__doc__)
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
+    parser.add_argument("--everything", action="store_true", help="simulate every case on every target, not a share")
+    parser.add_argument("--seed", type=int, default=0, help="picks the share of cases on targets below sm_90a")
+    parser.add_argument("--only-parse", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    for name in set(args.stages) - STAGES.keys():
+        parser.error(f"there is no stage {name!r}; the stages are {', '.join(STAGES)}")
+    if args.only_parse:
+        return 0
+
+    cache = tempfile.mkdtemp(prefix="kernel-mlir-cache-")
+    os.environ.update(
+        KERNEL_BUILD_DIR=str(BUILD),
+        KERNEL_MLIR_CACHE_DIR=cache,
+        OMP_NUM_THREADS="1",
+        PYTHONPATH=os.pathsep.join([str(BUILD / "python"), str(ROOT / "scripts")]),
+    )
+    total, lines = Counter(), []
+    for name in args.stages or STAGES:
+        print(f"==> {name}", flush=True)
+        start = time.monotonic()
+        try:
+            counts = STAGES[name](args)
+        except (OSError, subprocess.CalledProcessError, ElementTree.ParseError) as error:
+            print(f"error: {error}")
+            counts = Counter(failed=1)
+        total += counts
+        results = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+        lines.append(f"{name:13}{time.monotonic() - start:5.0f} s  {results}")
+    shutil.rmtree(cache, ignore_errors=True)
+    print("", *lines, f"{total['passed']} passed, {total['failed']} failed", sep="\n")
+    return int(total["failed"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

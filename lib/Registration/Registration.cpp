@@ -1,9 +1,13 @@
 #include "kernel-mlir/Registration.h"
 
 #include "kernel-mlir/Conversion/KernelToLinalg.h"
+#include "kernel-mlir/Conversion/KernelToTile.h"
+#include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
+#include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
 #include "kernel-mlir/Target/Pipeline.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
@@ -31,7 +35,7 @@
 using namespace mlir;
 
 void kernel::registerDialects(DialectRegistry &registry) {
-  registry.insert<KernelDialect, plan::PlanDialect>();
+  registry.insert<KernelDialect, plan::PlanDialect, tile::TileDialect>();
   registerBufferizationModels(registry);
 
   registry.insert<arith::ArithDialect, bufferization::BufferizationDialect,
@@ -55,5 +59,8 @@ void kernel::registerDialects(DialectRegistry &registry) {
 void kernel::registerPasses() {
   registerKernelTransformsPasses();
   registerKernelToLinalgPasses();
+  registerKernelToTilePasses();
+  tile::registerTilePasses();
+  tile::registerTileToNVVM();
   registerPipelines();
 }

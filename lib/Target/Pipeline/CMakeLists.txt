@@ -1,3 +1,4 @@
 kernel_library(KernelPipeline
   SOURCES Pipeline.cpp
-  LINK KernelTransforms MLIRLLVMIRTransforms MLIRTransforms)
+  LINK KernelTileToNVVM KernelToTile
+    KernelTransforms MLIRLLVMIRTransforms MLIRTransforms)

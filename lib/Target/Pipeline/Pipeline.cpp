@@ -1,5 +1,7 @@
 #include "kernel-mlir/Target/Pipeline.h"
 
+#include "kernel-mlir/Conversion/KernelToTile.h"
+#include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -18,11 +20,14 @@ void kernel::buildPreparePipeline(OpPassManager &pm) {
 void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
   pm.addPass(createKernelSetTargetPass({target.str()}));
   buildPreparePipeline(pm);
+  pm.addPass(createKernelConfigurePass({target.str()}));
+  pm.addPass(createKernelToTilePass({target.str()}));
   pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
   pm.addNestedPass<func::FuncOp>(createCSEPass());
 }
 
 void kernel::buildDevicePipeline(OpPassManager &pm, bool lineInfo) {
+  tile::buildTileToNVVMPipeline(pm);
   if (lineInfo)
     pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
         {LLVM::DIEmissionKind::DebugDirectivesOnly}));

@@ -1,0 +1,217 @@
+#ifndef KERNEL_MLIR_DIALECT_TILE_IR_MEMORYOPS_TD
+#define KERNEL_MLIR_DIALECT_TILE_IR_MEMORYOPS_TD
+
+include "kernel-mlir/Dialect/Tile/IR/TileBase.td"
+
+def Tile_AllocOp : Tile_Op<"alloc", [MemoryEffects<[MemAlloc]>]> {
+  let summary = "Uninitialised shared memory";
+  let description = [{
+    Row-major. With a `swizzle` of 32, 64 or 128 bytes, each matrix is cut into
+    panels of that width, stored one after another, and the 16-byte pieces of
+    each row are permuted as TMA and wgmma expect. Inside a role, each team gets
+    its own. `tile-allocate` fills in `offset`.
+
+    ```mlir
+    %stages = tile.alloc {swizzle = 128} : !tile.shared<4x128x64xbf16>
+    ```
+  }];
+  let arguments = (ins DefaultValuedAttr<I64Attr, "0">:$swizzle,
+                       OptionalAttr<I64Attr>:$offset);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The size of one team's copy, padded to the alignment.
+    int64_t bytes();
+    int64_t alignment() { return getSwizzle() ? 8 * getSwizzle() : 16; }
+    /// The width of a panel in elements: the whole row if not swizzled.
+    int64_t panelColumns();
+  }];
+}
+
+def Tile_ViewOp : Tile_Op<"view", [Pure, AttrSizedOperandSegments]> {
+  let summary = "A part of a shared array";
+  let description = [{
+    Starts at `offsets`. Leading dimensions that the result lacks are dropped.
+    `transposed` then swaps the last two. With `peer`, the view is of the block
+    with that rank in the cluster, and can only be read.
+
+    ```mlir
+    %b = tile.view %stages[%slot, %c0, %c0] {transposed}
+        : !tile.shared<4x128x64xbf16> -> !tile.shared<64x128xbf16>
+    ```
+  }];
+  let arguments = (ins Tile_SharedType:$source, Variadic<I32>:$offsets,
+                       Optional<I32>:$peer, UnitAttr:$transposed);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = [{
+    $source `[` $offsets `]` (`peer` $peer^)? attr-dict `:`
+    qualified(type($source)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ReadOp : Tile_Op<"read", [MemoryEffects<[MemRead]>]> {
+  let summary = "Reads shared memory into registers";
+  let description = [{
+    A view of one element may be read as a scalar. The layout decides between
+    `ldmatrix` and vectors.
+
+    ```mlir
+    %t = tile.read %view : !tile.shared<64x64xf16> -> tensor<64x64xf16>
+    ```
+  }];
+  let arguments = (ins Tile_SharedType:$source);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_WriteOp : Tile_Op<"write", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes registers to shared memory";
+  let description = [{
+    ```mlir
+    tile.write %t, %view : tensor<64x64xf16>, !tile.shared<64x64xf16>
+    ```
+  }];
+  let arguments = (ins Tile_Value:$value, Tile_SharedType:$destination);
+  let assemblyFormat = [{
+    $value `,` $destination attr-dict `:` type($value) `,` qualified(type($destination))
+  }];
+  let hasVerifier = 1;
+}
+
+// The operands that say where a tile is in global memory.
+defvar Tile_GlobalOperands = (ins
+    AnyTypeOf<[I64, StaticShapeTensorOf<[I64]>]>:$address, Variadic<I64>:$strides,
+    Variadic<I32>:$bounds, Optional<AnyTypeOf<[I1, StaticShapeTensorOf<[I1]>]>>:$mask);
+defvar Tile_GlobalFormat = [{
+  $address (`strides` `[` $strides^ `]` `bounds` `[` $bounds `]`)?
+  (`if` `(` $mask^ `:` type($mask) `)`)? attr-dict `:` }];
+
+def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemRead]>]> {
+  let summary = "Loads a tile or a scalar from global memory";
+  let description = [{
+    Element `(i, j)` is `i * strides[0] + j * strides[1]` elements past
+    `address`. It is zero, and memory is not touched, unless `i < bounds[0]`,
+    `j < bounds[1]` and `mask` holds. `address` and `mask` may be tiles, whose
+    dimensions of extent 1 broadcast: that is a gather.
+
+    With `overread`, the 16-byte aligned pieces around each wanted element may
+    be read whole, which keeps vectors wide at any alignment.
+
+    ```mlir
+    %t = tile.load %address strides [%pitch, %one] bounds [%rows, %columns]
+        : i64 -> tensor<64x128xf16>
+    ```
+  }];
+  let arguments = !con(Tile_GlobalOperands, (ins UnitAttr:$overread));
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = Tile_GlobalFormat # "type($address) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_Op<"store", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+  let summary = "Stores a tile or a scalar to global memory";
+  let description = [{
+    Addressed and masked as `tile.load` is.
+
+    ```mlir
+    tile.store %t, %address strides [%pitch, %one] bounds [%rows, %columns]
+        : tensor<64x128xf16>, i64
+    ```
+  }];
+  let arguments = !con((ins Tile_Value:$value), Tile_GlobalOperands);
+  let assemblyFormat = !strconcat("$value `,`", Tile_GlobalFormat,
+                                  "type($value) `,` type($address)");
+  let hasVerifier = 1;
+}
+
+def Tile_PrefetchOp : Tile_Op<"prefetch"> {
+  let summary = "Asks for the cache line at each address to be brought into L2";
+  let description = [{
+    ```mlir
+    tile.prefetch %lines : tensor<32x4xi64>
+    ```
+  }];
+  let arguments = (ins StaticShapeTensorOf<[I64]>:$addresses);
+  let assemblyFormat = "$addresses attr-dict `:` type($addresses)";
+}
+
+def Tile_AtomicAddOp : Tile_Op<"atomic_add"> {
+  let summary = "Adds to an integer in global memory, and returns what it was";
+  let description = [{
+    Done once for the team, which must be one warp. It orders nothing else.
+
+    ```mlir
+    %ticket = tile.atomic_add %address, %one
+    ```
+  }];
+  let arguments = (ins I64:$address, I32:$value);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$address `,` $value attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {
+  let summary = "Starts a copy from global to shared memory with `cp.async`";
+  let description = [{
+    The source is addressed as in `tile.load`, with zeros past the bounds. Each
+    row must start on 16 bytes. The destination belongs to a pipe, and the data
+    is there after the slot's `tile.wait`. `layout` says who copies what.
+
+    ```mlir
+    tile.copy %address strides [%pitch, %one] bounds [%rows, %columns]
+        to %view : !tile.shared<128x32xf16>
+    ```
+  }];
+  let arguments = (ins I64:$address, Variadic<I64>:$strides, Variadic<I32>:$bounds,
+                       Tile_SharedType:$destination, OptionalAttr<Tile_LayoutAttr>:$layout);
+  let assemblyFormat = [{
+    $address `strides` `[` $strides `]` `bounds` `[` $bounds `]` `to` $destination
+    attr-dict `:` qualified(type($destination))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TmaLoadOp : Tile_Op<"tma_load"> {
+  let summary = "Starts a TMA copy into slot `index` of a pipe";
+  let description = [{
+    The map's box is the destination's rows by one panel; a wider destination
+    takes several boxes. `coordinates` are outermost first. With `multicast` the
+    data lands in every block of the cluster, each of which must issue an equal
+    share.
+
+    ```mlir
+    tile.tma_load %map[%row, %column] to %view, %pipe[%i] : !tile.shared<128x64xbf16>
+    ```
+  }];
+  let arguments = (ins Tile_TensorMap:$map, Variadic<I32>:$coordinates,
+                       Tile_SharedType:$destination, Tile_PipeType:$pipe, I32:$index,
+                       UnitAttr:$multicast, UnitAttr:$read_once);
+  let assemblyFormat = [{
+    $map `[` $coordinates `]` `to` $destination `,` $pipe `[` $index `]` attr-dict `:`
+    qualified(type($destination))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TmaStoreOp : Tile_Op<"tma_store"> {
+  let summary = "Starts a TMA copy from shared to global memory";
+  let description = [{
+    Boxes are as in `tile.tma_load`. `tile-insert-fences` waits for it before
+    the source is overwritten, and before the block ends.
+
+    ```mlir
+    tile.tma_store %view to %map[%row, %column] : !tile.shared<64x64xbf16>
+    ```
+  }];
+  let arguments = (ins Tile_SharedType:$source, Tile_TensorMap:$map,
+                       Variadic<I32>:$coordinates);
+  let assemblyFormat = [{
+    $source `to` $map `[` $coordinates `]` attr-dict `:` qualified(type($source))
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // KERNEL_MLIR_DIALECT_TILE_IR_MEMORYOPS_TD

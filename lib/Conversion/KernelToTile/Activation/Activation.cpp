@@ -1,0 +1,230 @@
+// Elementwise work is bound by memory. Rows are cut into *pieces*, a vector or
+// a quantisation group each, and one flat grid runs over all rows' pieces.
+
+#include "Activation.h"
+
+#include "../Families.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+namespace {
+struct Elementwise {
+  std::string name;
+  Array input, out;
+  Region *body = nullptr;
+  Gating gating = Gating::None;
+  std::vector<Array> extras = {};
+  Array expertIds = {}, scales = {};
+  int64_t expertStep = 1, group = 0;
+};
+
+/// One sweep over every row: `count` pieces of `width` columns.
+struct Sweep {
+  int64_t width, vector;
+  Expr count;
+  /// A piece's first column, given its number and its row of the output.
+  std::function<Expr(const Expr &piece, const Array &row)> column;
+  /// The output's pieces are aligned, though its rows are not.
+  bool realigned = false;
+};
+
+class ElementwiseSchedule {
+public:
+  ElementwiseSchedule(ScheduleBuilder &b, const Elementwise &problem)
+      : b(b), p(problem), last(p.out.rank() - 1), width(p.out.extents.back()) {
+    for (const Expr &extent : ArrayRef(p.out.extents).drop_back())
+      rows = rows * extent;
+    inputs = {p.input};
+    if (p.gating == Gating::Halves)
+      inputs.push_back(p.input.from(last, width));
+  }
+  void launch();
+
+private:
+  SmallVector<Sweep> planSweeps();
+  tile::LayoutAttr layoutFor(const Sweep &sweep, int64_t &pieces);
+  void run(const Sweep &sweep, const Expr &block);
+  Array rowOf(Array array, Expr row);
+
+  static constexpr int64_t warps = 4;
+  ScheduleBuilder &b;
+  const Elementwise &p;
+  int64_t last;
+  Expr width, rows = 1;
+  SmallVector<Array, 2> inputs;
+};
+} // namespace
+
+SmallVector<Sweep> ElementwiseSchedule::planSweeps() {
+  int64_t widest = 16 / std::max(p.input.bytes(), p.out.bytes());
+  int64_t vector =
+      std::gcd(widest, p.group ? p.group : width.constant().value_or(1));
+  bool contiguous = true;
+  for (const Array &array :
+       llvm::concat<const Array>(inputs, ArrayRef(p.out))) {
+    vector = std::gcd(vector, array.rowAlignment() / array.bytes());
+    contiguous &= array.isContiguous(last);
+  }
+  if (p.group || !contiguous || 2 * vector >= widest ||
+      width.constant().value_or(0) < 8 * widest) {
+    int64_t size = p.group ? p.group : vector;
+    return {{size, vector, width / size, [=](const Expr &piece, const Array &) {
+               return piece.i64() * size;
+             }}};
+  }
+
+  // Each row's bulk starts where its output is aligned, and far enough from
+  // both ends for the inputs' aligned loads. The few columns left go one by
+  // one.
+  int64_t margin = 16 / p.input.bytes(),
+          bulk = (*width.constant() - 2 * margin - widest) / widest;
+  auto start = [=](const Array &row) {
+    return (-row.address.i32() / row.bytes() & (widest - 1)) + margin;
+  };
+  return {
+      {widest, widest, bulk,
+       [=](const Expr &piece, const Array &row) {
+         return piece.i64() * widest + start(row);
+       },
+       true},
+      {1, 1, width - bulk * widest, [=](const Expr &piece, const Array &row) {
+         return select(piece < start(row), piece.i64(),
+                       piece.i64() + bulk * widest);
+       }}};
+}
+
+/// A piece stays within one warp. Narrow vectors make up in number.
+tile::LayoutAttr ElementwiseSchedule::layoutFor(const Sweep &sweep,
+                                                int64_t &pieces) {
+  int64_t across = std::gcd(tile::warpSize, sweep.width / sweep.vector),
+          down = tile::warpSize / across;
+  int64_t threadBytes = sweep.width / across * p.input.bytes() *
+                        (p.gating == Gating::None ? 1 : 2);
+  pieces = down * warps * std::clamp<int64_t>(32 / threadBytes, 1, 4);
+  return tile::fitLayout(b.getContext(),
+                         {{1, across, sweep.vector}, {0, down, 1}},
+                         {{0, warps, down}}, {pieces, sweep.width});
+}
+
+Array ElementwiseSchedule::rowOf(Array array, Expr row) {
+  for (int64_t d = last - 1; d >= 0; --d) {
+    array = array.at(d, d ? row % p.out.extents[d] : row);
+    row = d ? row / p.out.extents[d] : row;
+  }
+  return array;
+}
+
+void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
+  int64_t pieces = 0;
+  tile::LayoutAttr layout = layoutFor(sweep, pieces);
+  // Only the block's own place needs a 64-bit division.
+  Expr first = block.i64() * pieces;
+  Expr local = (first % sweep.count).i32() + b.iota({pieces, 1}, 0);
+  Expr row = first / sweep.count + local / sweep.count.i32(),
+       piece = local % sweep.count.i32();
+  Expr live = row < rows;
+
+  b.awaitPriorGrid();
+  auto gather = [&](Array array, const Expr &column, int64_t count) {
+    return array.from(0, column).take(0, count).expanded(0).take(0, pieces);
+  };
+  if (p.expertIds)
+    live = live & ~equal(b.load(gather(p.expertIds, row / p.expertStep, 1),
+                                {pieces, 1}, live),
+                         -1);
+
+  Array out = rowOf(p.out, row);
+  Expr column = sweep.column(piece, out);
+  Exprs arguments;
+  if (p.gating == Gating::Interleaved) {
+    Expr both = b.load(gather(rowOf(p.input, row), column * 2, 2 * sweep.width),
+                       {pieces, 2 * sweep.width}, live, sweep.realigned);
+    both = b.reshape(both, {pieces, sweep.width, 2});
+    for (int64_t half : {0, 1})
+      arguments.push_back(
+          b.reshape(b.slice(both, 2, half, 1), {pieces, sweep.width}));
+  } else {
+    for (const Array &input : inputs)
+      arguments.push_back(b.load(gather(rowOf(input, row), column, sweep.width),
+                                 {pieces, sweep.width}, live, sweep.realigned));
+  }
+  for (const Array &extra : p.extras) {
+    bool uniform = extra.extents.back().constant() == 1;
+    int64_t count = uniform ? 1 : sweep.width;
+    arguments.push_back(
+        b.load(gather(rowOf(extra, row), uniform ? Expr(0) : column, count),
+               {pieces, count}, live));
+  }
+
+  Expr y =
+      b.withLayout(p.body ? b.apply(*p.body, arguments) : arguments[0], layout);
+  if (p.group) {
+    Expr largest = max(b.reduce(abs(y), tile::Combiner::max, 1),
+                       double(leastGroupMagnitude));
+    Expr scale = largest / double(largestE4M3);
+    b.store(scale, gather(rowOf(p.scales, row), piece, 1), live);
+    y = y * (1.0 / scale);
+  }
+  out = gather(out, column, sweep.width);
+  if (sweep.realigned)
+    out.address = b.multipleOf(out.address, sweep.vector * out.bytes());
+  b.store(y, out, live);
+}
+
+void ElementwiseSchedule::launch() {
+  if (width.constant() == 0)
+    return;
+  SmallVector<Sweep> sweeps = planSweeps();
+  Exprs starts{0};
+  for (const Sweep &sweep : sweeps) {
+    int64_t pieces = 0;
+    layoutFor(sweep, pieces);
+    b.require(sweep.count <= INT32_MAX - pieces,
+              "a row of {0} elements is too long; the limit is 2^31 vectors",
+              width);
+    starts.push_back(starts.back() + ceilDiv(rows * sweep.count, pieces));
+  }
+  b.launch({p.name, starts.back(), warps}, [&] {
+    Expr block = b.blockId();
+    for (auto [i, sweep] : llvm::enumerate(sweeps))
+      b.when(sweeps.size() == 1
+                 ? Expr(true)
+                 : (starts[i] <= block) & (block < starts[i + 1]),
+             [&] { run(sweep, block - starts[i]); });
+  });
+}
+
+void kernel::copyArray(ScheduleBuilder &b, const Array &from, const Array &to,
+                       Region *body) {
+  ElementwiseSchedule(b, {"copy_" + shortName(from.element), from, to, body})
+      .launch();
+}
+
+Array kernel::withAlignedRows(ScheduleBuilder &b, const Array &array,
+                              Region *body) {
+  if (!body && array.rowAlignment() == 16)
+    return array;
+  Array copy = b.workspace(array.extents, array.element);
+  copyArray(b, array, copy, body);
+  return copy;
+}
+
+LogicalResult kernel::schedule(ScheduleBuilder &b, ActivationOp op) {
+  Elementwise problem{"", b.array(op.getInput()), b.array(op.getOut()),
+                      &op.getBody(), op.getGating()};
+  problem.name =
+      llvm::formatv("{0}activation_{1}_{2}_d{3}", op.isGated() ? "gated_" : "",
+                    shortName(problem.input.element),
+                    shortName(problem.out.element), op.getWidth());
+  for (Value extra : op.getExtras())
+    problem.extras.push_back(b.array(extra));
+  problem.expertIds = b.array(op.getExpertIds());
+  problem.expertStep = op.getExpertStep();
+  problem.scales = b.array(op.getScales());
+  problem.group = op.getGroupSize().value_or(0);
+  ElementwiseSchedule(b, problem).launch();
+  return success();
+}

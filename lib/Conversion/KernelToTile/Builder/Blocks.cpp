@@ -1,0 +1,127 @@
+#include "Blocks.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+// TMA clips only at a tensor's end. To clip at any row, a ragged map has two
+// dimensions with the rows' stride: one chooses where the block ends, and one,
+// as long as a block, counts up to that end.
+
+Blocks::Blocks(ScheduleBuilder &b, const Array &matrices, int64_t rows,
+               int64_t columns, BlockOptions options)
+    : b(&b), matrices(matrices), rows(rows), options(options) {
+  int64_t bytes = matrices.bytes(), swizzle = std::gcd(128, columns * bytes);
+  if (!b.gpu.isHopper() || matrices.rowAlignment() < 16 || swizzle < 32 ||
+      rows % 8)
+    return;
+  Exprs extents, strides;
+  for (auto [extent, stride] : llvm::zip(matrices.extents, matrices.strides)) {
+    extents.push_back(max(extent, 1));
+    strides.push_back(extent.constant() == 1 ? Expr(16) : stride * bytes);
+  }
+  strides.pop_back();
+  Expr address = matrices.address;
+  SmallVector<int64_t> box{1, rows / options.sharers, swizzle / bytes};
+  if (options.ragged) {
+    address = address - strides[1] * rows;
+    extents.insert(extents.begin(), extents[1] + 1);
+    extents[2] = rows;
+    strides.insert(strides.begin(), Expr(strides[1]));
+    box.insert(box.begin(), 1);
+  } else if (matrices.extents[0].constant() == 1) {
+    extents.erase(extents.begin());
+    strides.erase(strides.begin());
+    box.erase(box.begin());
+  }
+  map = plan::TensorMapOp::create(
+      b, address.value(), b.values(extents, b.getI64Type()),
+      b.values(strides, b.getI64Type()), bytes, box, swizzle);
+}
+
+SmallVector<Value> Blocks::coordinates(const Corner &at) const {
+  bool single = matrices.extents[0].constant() == 1;
+  Exprs list{single ? Expr(0) : at.matrix, at.row, at.column};
+  if (options.ragged)
+    list = {at.row + at.rows, list[0], rows - at.rows, at.column};
+  return b->values(ArrayRef(list).drop_front(single && !options.ragged),
+                   b->getI32Type());
+}
+
+Array Blocks::window(const Corner &at) const {
+  Array array = matrices[at.matrix].from(0, at.row).from(1, at.column);
+  return at.rows ? array.take(0, at.rows) : array;
+}
+
+void Blocks::load(const Corner &corner, const Shared &to, Slot &slot) const {
+  if (map) {
+    int64_t share = rows / options.sharers;
+    Expr skip =
+        options.sharers > 1 ? b->blockId() % options.sharers * share : Expr(0);
+    Corner own{corner.matrix, corner.row + skip, corner.column, corner.rows};
+    tile::TmaLoadOp::create(*b, map, coordinates(own),
+                            to.rows(skip, share).value(), slot.pipe.value(),
+                            b->i32(slot.index).value(), options.sharers > 1,
+                            options.readOnce);
+    return;
+  }
+  Array from = window(corner);
+  if (b->gpu.hasAsyncCopy())
+    tile::CopyOp::create(*b, from.address.value(),
+                         b->values(from.strides, b->getI64Type()),
+                         b->bounds(from, to.shape()), to.value(), nullptr);
+  else
+    slot.writes.emplace_back(to, b->load(from, to.shape(), slot.wanted));
+}
+
+void Blocks::store(const Shared &from, const Corner &corner) const {
+  if (map)
+    tile::TmaStoreOp::create(*b, from.value(), map, coordinates(corner));
+  else
+    b->store(from.read(), window(corner));
+}
+
+Exprs kernel::pipelinedLoop(ScheduleBuilder &b, const Pipe &pipe,
+                            const Expr &count, const Exprs &initial,
+                            function_ref<void(Slot &)> fetch,
+                            ScheduleBuilder::LoopBody consume) {
+  // Below sm_90a, waits count commits, so slots past the end commit too.
+  auto start = [&](const Expr &index) {
+    Slot slot{pipe, index, index < count};
+    if (b.gpu.isHopper()) {
+      b.when(slot.wanted, [&] {
+        pipe.acquire(index);
+        fetch(slot);
+        pipe.commit(index);
+      });
+      return slot;
+    }
+    pipe.acquire(index);
+    b.when(b.gpu.hasAsyncCopy() ? slot.wanted : Expr(true),
+           [&] { fetch(slot); });
+    return slot;
+  };
+  auto finish = [&](const Slot &slot) {
+    for (const auto &[to, value] : slot.writes)
+      to.write(value);
+    if (!b.gpu.isHopper())
+      pipe.commit(slot.index);
+  };
+
+  int64_t lead = pipe.depth() - 1;
+  for (int64_t index : llvm::seq(lead))
+    finish(start(index));
+  return b.loop(0, count, 1, initial,
+                [&](const Expr &index, const Exprs &carried) {
+                  if (!lead)
+                    finish(start(index));
+                  pipe.wait(index, /*ahead=*/std::max<int64_t>(lead - 1, 0));
+                  Slot next = lead ? start(index + lead) : Slot{};
+                  Exprs results = consume(index, carried);
+                  pipe.release(index);
+                  if (lead)
+                    finish(next);
+                  return results;
+                });
+}

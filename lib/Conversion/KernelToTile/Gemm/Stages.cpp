@@ -1,0 +1,96 @@
+// The parts of a GEMM around its main loop: tile order, operands and output.
+
+#include "Gemm.h"
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+TileOrder::TileOrder(ScheduleBuilder &b, const GemmProblem &problem,
+                     int64_t rows, int64_t columns)
+    : rows(rows), columns(columns), down(ceilDiv(problem.extent(0), rows)),
+      across(ceilDiv(problem.extent(1), columns)),
+      total(problem.batches() * down * across),
+      isSingle(problem.batches().constant() == 1) {
+  b.require(total <= 1 << 26,
+            "a GEMM of {0} tiles is too large; the limit is 2^26", total);
+}
+
+/// Tiles go down a band of 2048 rows and then across, so that the tiles in
+/// flight together form a near square.
+Corner TileOrder::operator[](const Expr &index) const {
+  int64_t band = std::max<int64_t>(1, 2048 / rows);
+  Expr perMatrix = down.i32() * across.i32(), perBand = across.i32() * band;
+
+  Expr inMatrix = isSingle ? index : index % perMatrix;
+  Expr top = inMatrix / perBand * band, inBand = inMatrix % perBand;
+  Expr height = min(down.i32() - top, band);
+  return {isSingle ? Expr(0) : index / perMatrix,
+          (top + inBand % height) * rows, inBand / height * columns};
+}
+
+OperandStages::OperandStages(ScheduleBuilder &b, const GemmProblem &problem,
+                             const GemmTile &tile, int side,
+                             BlockOptions options)
+    : tile(tile), element(problem.element()), side(side),
+      extent(side ? tile.n : tile.m), depthMajor(problem.isDepthMajor(side)) {
+  int64_t each = extent / problem.parts(side);
+  for (const Array &array : problem.sides[side])
+    parts.push_back(depthMajor
+                        ? Blocks(b, array, each, tile.k, options)
+                        : Blocks(b, array.transposed(), tile.k, each, options));
+}
+
+Shared OperandStages::allocate(ScheduleBuilder &b) {
+  return stages = b.alloc({tile.stages, depthMajor ? extent : tile.k,
+                           depthMajor ? tile.k : extent},
+                          element);
+}
+
+void OperandStages::load(const Corner &at, Slot &slot, const Expr &step) const {
+  int64_t each = extent / std::ssize(parts);
+  Expr outer = side ? at.column : at.row, k = step * tile.k;
+  for (auto [index, part] : llvm::enumerate(parts)) {
+    if (depthMajor)
+      part.load({at.matrix, outer, k},
+                stages[slot.index].rows(index * each, each), slot);
+    else
+      part.load({at.matrix, k, outer},
+                stages[slot.index].columns(index * each, each), slot);
+  }
+}
+
+OutputStages::OutputStages(ScheduleBuilder &b, const GemmProblem &problem,
+                           const GemmTile &tile, int64_t rows)
+    : problem(problem), rows(rows), columns(pieceColumns(tile, problem)) {
+  blocks = problem.isColumnMajor()
+               ? Blocks(b, problem.out.transposed(), columns, rows)
+               : Blocks(b, problem.out, rows, columns);
+}
+
+void OutputStages::store(ScheduleBuilder &b, ArrayRef<Expr> sums,
+                         const Corner &corner) const {
+  bool flip = problem.isColumnMajor();
+  int64_t width = sums[0].shape()[1];
+  Shared stages = b.alloc({std::min<int64_t>(2, width / columns),
+                           flip ? columns : rows, flip ? rows : columns},
+                          problem.out.element);
+  for (int64_t piece : llvm::seq(width / columns)) {
+    Corner at{corner.matrix, corner.row, corner.column + piece * columns};
+    auto parts = llvm::map_to_vector(sums, [&](const Expr &sum) {
+      return b.slice(sum, 1, piece * columns, columns);
+    });
+    stages[piece].transposed(flip).write(problem.finish(b, parts, at));
+    if (flip)
+      std::swap(at.row, at.column);
+    blocks.store(stages[piece], at);
+  }
+}
+
+Exprs kernel::splitParts(ScheduleBuilder &b, const GemmProblem &problem,
+                         const Expr &sums) {
+  int side = problem.parts(0) > 1 ? 0 : 1;
+  int64_t each = sums.shape()[side] / problem.parts(side);
+  return llvm::map_to_vector<4>(
+      llvm::seq(problem.parts(side)),
+      [&](int64_t part) { return b.slice(sums, side, part * each, each); });
+}

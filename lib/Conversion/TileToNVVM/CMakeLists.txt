@@ -1,0 +1,9 @@
+kernel_tablegen(Conversion/TileToNVVM.td
+  TileToNVVM.h.inc "-gen-pass-decls -name TileToNVVM")
+
+kernel_library(KernelTileToNVVM
+  SOURCES Elementwise.cpp GlobalMemory.cpp InlinePtx.cpp LowerMath.cpp Lowering.cpp
+    Matrix.cpp Pipeline.cpp Shapes.cpp SharedMemory.cpp Sync.cpp TileToGpu.cpp
+  LINK KernelTileTransforms MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM
+    MLIRGPUDialect MLIRMathToLLVM MLIRMathTransforms MLIRNVVMToLLVM
+    MLIRSCFToControlFlow MLIRTransforms)

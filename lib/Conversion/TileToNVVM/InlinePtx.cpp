@@ -1,0 +1,157 @@
+#include "InlinePtx.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::formatv;
+
+namespace {
+/// Collects operands and hands back their spellings. Results come first.
+class Asm {
+public:
+  explicit Asm(ImplicitLocOpBuilder &b) : b(b) {}
+
+  /// Results, which start as `initial` unless that is empty.
+  std::string results(Type type, int64_t count, ValueRange initial = {}) {
+    types.assign(count, type);
+    constraints.assign(count, "=" + letter(type));
+    for (auto [index, value] : llvm::enumerate(initial)) {
+      operands.push_back(value);
+      constraints.push_back(std::to_string(index));
+    }
+    return braces(0, count);
+  }
+
+  std::string input(Value value) {
+    operands.push_back(value);
+    constraints.push_back(letter(value.getType()));
+    return "$" + std::to_string(constraints.size() - 1);
+  }
+
+  std::string inputs(ValueRange values) {
+    int64_t first = std::ssize(constraints);
+    for (Value value : values)
+      input(value);
+    return braces(first, std::ssize(constraints));
+  }
+
+  SmallVector<Value> emit(const std::string &text, bool hasEffects = true) {
+    SmallVector<Type, 1> result(
+        types.size() > 1 ? SmallVector<Type>{LLVM::LLVMStructType::getLiteral(
+                               b.getContext(), types)}
+                         : types);
+    auto op = LLVM::InlineAsmOp::create(
+        b, result, operands, text, llvm::join(constraints, ","), hasEffects,
+        false, LLVM::TailCallKind::None, nullptr, nullptr);
+    if (types.size() <= 1)
+      return op->getResults();
+    return llvm::map_to_vector(
+        llvm::seq<int64_t>(types.size()), [&](int64_t i) -> Value {
+          return LLVM::ExtractValueOp::create(b, op.getRes(), i);
+        });
+  }
+
+private:
+  static std::string letter(Type type) {
+    if (type.isF32())
+      return "f";
+    return type.isInteger(1)    ? "b"
+           : type.isInteger(16) ? "h"
+           : type.isInteger(32) ? "r"
+                                : "l";
+  }
+
+  static std::string braces(int64_t begin, int64_t end) {
+    auto names = llvm::map_range(llvm::seq(begin, end), [](int64_t i) {
+      return "$" + std::to_string(i);
+    });
+    return "{" + llvm::join(names, ", ") + "}";
+  }
+
+  ImplicitLocOpBuilder &b;
+  SmallVector<Type> types;
+  SmallVector<Value> operands;
+  SmallVector<std::string> constraints;
+};
+} // namespace
+
+static std::string accessType(int64_t bytes) {
+  return bytes > 4 ? formatv("v{0}.b32", bytes / 4).str()
+                   : formatv("b{0}", bytes * 8).str();
+}
+
+SmallVector<Value> ptx::loadIf(ImplicitLocOpBuilder &b, Value predicate,
+                               Value address, int64_t bytes) {
+  Asm a(b);
+  Type word = b.getIntegerType(bytes < 4 ? 16 : 32);
+  SmallVector<Value> zeros(llvm::divideCeil(bytes, 4),
+                           LLVM::ConstantOp::create(b, word, 0));
+  std::string results = a.results(word, std::ssize(zeros), zeros);
+  std::string guard = a.input(predicate);
+  return a.emit(formatv("@{0} ld.global.{1} {2}, [{3}];", guard,
+                        accessType(bytes), results, a.input(address)));
+}
+
+void ptx::storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
+                  ValueRange words, int64_t bytes) {
+  Asm a(b);
+  std::string guard = a.input(predicate), to = a.input(address);
+  a.emit(formatv("@{0} st.global.{1} [{2}], {3};", guard, accessType(bytes), to,
+                 a.inputs(words)));
+}
+
+void ptx::waitForPhase(ImplicitLocOpBuilder &b, Value address, Value parity) {
+  Asm a(b);
+  std::string barrier = a.input(address);
+  a.emit("{\n\t.reg .pred "
+         "done;\n\tspin:\n\tmbarrier.try_wait.parity.shared::cta.b64 done, [" +
+         barrier + "], " + a.input(parity) + ";\n\t@!done bra spin;\n\t}");
+}
+
+SmallVector<Value> ptx::pin(ImplicitLocOpBuilder &b, ValueRange values) {
+  if (values.empty())
+    return {};
+  Asm a(b);
+  a.results(values.front().getType(), std::ssize(values), values);
+  return a.emit("");
+}
+
+SmallVector<Value> ptx::wgmma(ImplicitLocOpBuilder &b, const Wgmma &w) {
+  Asm a(b);
+  std::string sums = a.results(b.getF32Type(), w.columns / 2, w.accumulator);
+  // Built here so that LLVM cannot hoist dozens of them out of a loop.
+  std::string text = "{\n\t.reg .b32 low;\n\t.reg .b64 lhs, rhs;\n\t";
+  auto describe = [&](StringRef name, const Descriptor &d) {
+    text += formatv("add.s32 low, {0}, {1};\n\tmov.b64 {2}, ", a.input(d.base),
+                    d.low, name);
+    text += "{low, " + std::to_string(d.high) + "};\n\t";
+    return name.str();
+  };
+  std::string lhs =
+      w.lhsWords.empty() ? describe("lhs", w.lhs) : a.inputs(w.lhsWords);
+  std::string rhs = describe("rhs", w.rhs);
+  bool narrow = w.element.getIntOrFloatBitWidth() == 8;
+  StringRef type = narrow ? "e4m3" : w.element.isF16() ? "f16" : "bf16";
+  text += formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.f32.{2}.{2} {3}, "
+                  "{4}, {5}, {6}, 1, 1",
+                  w.columns, narrow ? 32 : 16, type, sums, lhs, rhs,
+                  a.input(w.keep));
+  if (!narrow && w.lhsWords.empty())
+    text += w.lhs.transposed ? ", 1" : ", 0";
+  if (!narrow)
+    text += w.rhs.transposed ? ", 1" : ", 0";
+  return a.emit(text + ";\n\t}");
+}
+
+SmallVector<Value> ptx::mmaE4M3(ImplicitLocOpBuilder &b, ValueRange lhs,
+                                ValueRange rhs, ValueRange accumulator) {
+  Asm a(b);
+  std::string sums = a.results(b.getF32Type(), 4, accumulator);
+  std::string first = a.inputs(lhs);
+  return a.emit(formatv(
+      "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {0}, {1}, {2}, {0};",
+      sums, first, a.inputs(rhs)));
+}

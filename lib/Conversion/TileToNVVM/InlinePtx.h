@@ -1,0 +1,48 @@
+// The instructions, or forms of them, that the `nvvm` dialect lacks.
+
+#ifndef KERNEL_MLIR_LIB_CONVERSION_TILETONVVM_INLINEPTX_H
+#define KERNEL_MLIR_LIB_CONVERSION_TILETONVVM_INLINEPTX_H
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::tile::ptx {
+
+/// Words of `bytes` from a global address, or zeros if `predicate` is false.
+/// Up to two bytes come as one i16.
+SmallVector<Value> loadIf(ImplicitLocOpBuilder &b, Value predicate,
+                          Value address, int64_t bytes);
+void storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
+             ValueRange words, int64_t bytes);
+
+/// Spins until the phase with `parity` of the mbarrier at `address` is over.
+void waitForPhase(ImplicitLocOpBuilder &b, Value address, Value parity);
+
+/// The same values, which LLVM can neither compute later nor use earlier.
+SmallVector<Value> pin(ImplicitLocOpBuilder &b, ValueRange values);
+
+/// A shared-memory matrix descriptor: `base + low` below, `high` above.
+struct Descriptor {
+  Value base;
+  uint32_t low = 0, high = 0;
+  bool transposed = false;
+};
+
+struct Wgmma {
+  Type element;
+  int64_t columns = 0;
+  /// Four words, or none if `lhs` describes it.
+  SmallVector<Value> lhsWords;
+  Descriptor lhs, rhs;
+  /// Empty if the sum starts from zero.
+  SmallVector<Value> accumulator;
+  Value keep;
+};
+SmallVector<Value> wgmma(ImplicitLocOpBuilder &b, const Wgmma &instruction);
+
+/// `mma.sync` m16n8k32 on e4m3.
+SmallVector<Value> mmaE4M3(ImplicitLocOpBuilder &b, ValueRange lhs,
+                           ValueRange rhs, ValueRange accumulator);
+
+} // namespace mlir::tile::ptx
+
+#endif // KERNEL_MLIR_LIB_CONVERSION_TILETONVVM_INLINEPTX_H

@@ -1,0 +1,336 @@
+// A tile is *anchored* if a layout reaches it from its operands, and *free* if
+// it can be made in any layout. Anchored ops keep their place and get their
+// layout; free ones are cloned, where they stand, for each layout in demand.
+
+#include "Dialect/Tile/IR/Analysis.h"
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <numeric>
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_INFERLAYOUTSPASS
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isTile(Value value) {
+  return isa<RankedTensorType>(value.getType());
+}
+
+static RankedTensorType typeWith(Value value, LayoutAttr layout) {
+  return cast<RankedTensorType>(value.getType()).cloneWithEncoding(layout);
+}
+
+/// The widest vectors along `inner` that still give every thread some work.
+static LayoutAttr coalesced(Operation *op, Shape shape, int64_t inner,
+                            int64_t vector) {
+  int64_t warps = teamWarps(op);
+  while (vector > 1 && computeProduct(shape) < vector * warps * warpSize)
+    vector /= 2;
+  return blockedLayout(op->getContext(), shape, inner, vector, warps);
+}
+
+/// A layout for a free tile that nothing else decides.
+static LayoutAttr fallback(Operation *user, Value value) {
+  Operation *source = user;
+  if (!isa<StoreOp>(user))
+    for (source = value.getDefiningOp();
+         source && source->hasTrait<OpTrait::Elementwise>();)
+      source = source->getOperands().back().getDefiningOp();
+  if (isa_and_nonnull<LoadOp, StoreOp>(source)) {
+    GlobalAccess access(source);
+    return coalesced(user, access.shape, access.inner(),
+                     std::gcd(access.contiguous(), access.aligned()));
+  }
+  Shape shape = shapeOf(value.getType());
+  int64_t inner = std::ssize(shape) - 1;
+  if (auto write = dyn_cast<WriteOp>(user))
+    inner = SharedView(write.getDestination()).inner();
+  return coalesced(user, shape, inner, 16 / elementBytes(value.getType()));
+}
+
+/// The values that a loop or branch passes on as its result `index`.
+static SmallVector<OpOperand *, 2> incoming(Operation *op, unsigned index) {
+  SmallVector<OpOperand *, 2> sources;
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    sources.push_back(&loop.getInitArgsMutable()[index]);
+  for (Region &region : op->getRegions())
+    sources.push_back(&region.front().getTerminator()->getOpOperand(index));
+  return sources;
+}
+
+namespace {
+class Inference {
+public:
+  explicit Inference(KernelOp kernel) : kernel(kernel) {}
+  LogicalResult run();
+
+private:
+  void anchor(Value value, LayoutAttr layout);
+  void propagate(Operation *op, bool force);
+  LayoutAttr forward(Operation *op);
+  void settle(Operation *op);
+  void settleOperands(Operation *op, LayoutAttr layout);
+  void demand(OpOperand &use, LayoutAttr layout);
+  Value rebuild(Value value, LayoutAttr layout);
+
+  KernelOp kernel;
+  DenseMap<Value, LayoutAttr> anchored;
+  DenseMap<std::pair<Value, Attribute>, Value> rebuilt;
+  bool changed = false, failed = false;
+};
+} // namespace
+
+void Inference::anchor(Value value, LayoutAttr layout) {
+  if (!layout || !anchored.try_emplace(value, layout).second)
+    return;
+  changed = true;
+  if (auto loop = value.getDefiningOp<scf::ForOp>())
+    anchored[loop.getRegionIterArg(cast<OpResult>(value).getResultNumber())] =
+        layout;
+}
+
+/// The layout that reaches the result of `op`, or null.
+LayoutAttr Inference::forward(Operation *op) {
+  Value result = op->getResult(0);
+  Shape shape = shapeOf(result.getType());
+  if (auto hint = dyn_cast<WithLayoutOp>(op))
+    return hint.getLayout();
+  if (isa<MmaOp, WgmmaOp>(op)) {
+    LayoutAttr sum = anchored.lookup(op->getOperands().back());
+    return nearestLegalLayout(op, sum ? sum : fallback(op, result));
+  }
+  if (isa<ReduceOp, ScanOp>(op)) {
+    LayoutAttr source = anchored.lookup(op->getOperand(0));
+    return fitLayout(nearestLegalLayout(
+                         op, source ? source : fallback(op, op->getOperand(0))),
+                     shape);
+  }
+  if (isa<BroadcastOp, ConvertOp, LoadOp>(op))
+    return nullptr;
+  for (Value operand : op->getOperands()) {
+    LayoutAttr layout = anchored.lookup(operand);
+    if (!layout)
+      continue;
+    if (auto transpose = dyn_cast<TransposeOp>(op))
+      layout = transposeLayout(layout, transpose.getPermutation(),
+                               shapeOf(operand.getType()));
+    else if (isa<ReshapeOp>(op))
+      layout = reshapeLayout(layout, shapeOf(operand.getType()), shape);
+    else
+      layout = fitLayout(layout, shape);
+    return layout ? nearestLegalLayout(op, layout) : nullptr;
+  }
+  return nullptr;
+}
+
+/// With `force`, ops that cannot be cloned take the fallback.
+void Inference::propagate(Operation *op, bool force) {
+  for (OpResult result : op->getResults()) {
+    if (!isTile(result) || anchored.contains(result))
+      continue;
+    anchor(result, layoutOf(result.getType()));
+    unsigned index = result.getResultNumber();
+    if (isa<WgmmaWaitOp>(op)) {
+      anchor(result, anchored.lookup(op->getOperand(index)));
+    } else if (op->getNumRegions()) {
+      for (OpOperand *source : incoming(op, index))
+        anchor(result, anchored.lookup(source->get()));
+    } else {
+      anchor(result, forward(op));
+      continue;
+    }
+    if (force && !changed)
+      anchor(result, fallback(op, result));
+  }
+}
+
+Value Inference::rebuild(Value value, LayoutAttr layout) {
+  if (Value known = rebuilt.lookup({value, layout}))
+    return known;
+  Operation *op = value.getDefiningOp();
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value result;
+  if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+    auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
+    if (!splat) {
+      op->emitOpError("must be a splat in a tile.kernel");
+      failed = true;
+      return value;
+    }
+    result = BroadcastOp::create(
+        b, typeWith(value, layout),
+        arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>()));
+  } else {
+    Operation *copy = b.clone(*op);
+    result = copy->getResult(0);
+    LayoutAttr legal =
+        isa<ConvertOp>(op) ? layout : nearestLegalLayout(op, layout);
+    result.setType(typeWith(value, legal));
+    anchored[result] = legal;
+    settle(copy);
+  }
+  anchored.try_emplace(result, layout);
+  return rebuilt[{value, layout}] = result;
+}
+
+void Inference::demand(OpOperand &use, LayoutAttr layout) {
+  Operation *user = use.getOwner();
+  if (!layout) {
+    user->emitOpError("has no layout for operand ") << use.getOperandNumber();
+    failed = true;
+    return;
+  }
+  Value value = use.get();
+  if (!anchored.contains(value))
+    value = rebuild(value, layout);
+  if (anchored.lookup(value) != layout) {
+    OpBuilder b(user);
+    value =
+        ConvertOp::create(b, user->getLoc(), typeWith(value, layout), value);
+    anchored[value] = layout;
+  }
+  use.set(value);
+}
+
+void Inference::settleOperands(Operation *op, LayoutAttr layout) {
+  for (OpOperand &use : op->getOpOperands())
+    if (isTile(use.get()))
+      demand(use, requiredLayout(use, layout));
+}
+
+/// Makes the operands of an anchored op agree with it.
+void Inference::settle(Operation *op) {
+  if (op->getNumRegions() || isa<WgmmaWaitOp>(op)) {
+    for (OpResult result : llvm::make_filter_range(op->getResults(), isTile)) {
+      unsigned index = result.getResultNumber();
+      if (isa<WgmmaWaitOp>(op))
+        demand(op->getOpOperand(index), anchored.lookup(result));
+      else
+        for (OpOperand *source : incoming(op, index))
+          demand(*source, anchored.lookup(result));
+    }
+  } else if (isa<WithLayoutOp, ConvertOp>(op)) {
+    LayoutAttr source =
+        isa<ConvertOp>(op) ? anchored.lookup(op->getOperand(0)) : nullptr;
+    demand(op->getOpOperand(0),
+           source ? source : anchored.lookup(op->getResult(0)));
+  } else if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getLayout()) {
+    GlobalAccess access(op);
+    copy.setLayoutAttr(blockedLayout(op->getContext(), access.shape,
+                                     access.inner(), 16 / access.bytes,
+                                     teamWarps(op)));
+  } else if (Value leader = leadingValue(op)) {
+    LayoutAttr layout = anchored.lookup(leader);
+    settleOperands(
+        op, nearestLegalLayout(op, layout ? layout : fallback(op, leader)));
+  }
+}
+
+LogicalResult Inference::run() {
+  SmallVector<Operation *> ops;
+  kernel.getRegion().walk<WalkOrder::PreOrder>(
+      [&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : ops) {
+    if (isa<scf::WhileOp>(op) && (llvm::any_of(op->getOperands(), isTile) ||
+                                  llvm::any_of(op->getResults(), isTile)))
+      return op->emitOpError("can carry only scalars in a tile.kernel");
+    if (op->getNumResults() > 1 && op->hasTrait<OpTrait::Elementwise>())
+      return op->emitOpError(
+          "has several results, which a tile.kernel cannot lower");
+  }
+
+  for (bool force = false; true; force = !changed) {
+    changed = false;
+    for (Operation *op : ops)
+      propagate(op, force);
+    if (force && !changed)
+      break;
+  }
+  for (auto [value, layout] : anchored)
+    Value(value).setType(typeWith(value, layout));
+
+  auto isFree = [&](Operation *op) {
+    return op->getNumResults() == 1 && isTile(op->getResult(0)) &&
+           !anchored.contains(op->getResult(0));
+  };
+  for (Operation *op : ops)
+    if (!isFree(op))
+      settle(op);
+  if (failed)
+    return failure();
+  for (Operation *op : llvm::reverse(ops))
+    if (isFree(op))
+      op->erase();
+  kernel.walk([](Operation *op) {
+    if (isa<WithLayoutOp, ConvertOp>(op) &&
+        op->getOperandTypes()[0] == op->getResultTypes()[0]) {
+      op->replaceAllUsesWith(op->getOperands());
+      op->erase();
+    }
+  });
+  return success();
+}
+
+/// Replaces `convert` by a write to shared memory and a read.
+static void convertThroughShared(ConvertOp convert) {
+  ImplicitLocOpBuilder b(convert.getLoc(), convert);
+  Type element = convert.getType().getElementType();
+  Type stored = element.isInteger(1) ? b.getI8Type() : element;
+  Coordinate shape(convert.getType().getShape());
+  if (shape.size() == 1)
+    shape.insert(shape.begin(), 1);
+  auto storable = [&](RankedTensorType type) {
+    return RankedTensorType::get(
+        shape, stored, reshapeLayout(layoutOf(type), type.getShape(), shape));
+  };
+  auto reshape = [&](Value value, RankedTensorType type) -> Value {
+    return value.getType() == type ? value : ReshapeOp::create(b, type, value);
+  };
+
+  RankedTensorType from = convert.getSource().getType(), to = convert.getType();
+  Value value = convert.getSource();
+  if (stored != element)
+    value = arith::ExtUIOp::create(b, from.clone(stored), value);
+  bool swizzle = shape.end()[-2] % 8 == 0 &&
+                 shape.back() * elementBytes(stored) % 128 == 0;
+  Value buffer =
+      AllocOp::create(b, SharedType::get(b.getContext(), shape, stored),
+                      swizzle ? 128 : 0, nullptr);
+  WriteOp::create(b, reshape(value, storable(from)), buffer);
+  value = reshape(ReadOp::create(b, storable(to), buffer), to.clone(stored));
+  if (stored != element)
+    value = arith::TruncIOp::create(b, to, value);
+  convert.replaceAllUsesWith(value);
+  convert.erase();
+}
+
+namespace {
+struct InferLayouts : tile::impl::InferLayoutsPassBase<InferLayouts> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (failed(Inference(kernel).run()))
+        return signalPassFailure();
+      kernel.walk([&](ConvertOp convert) {
+        LayoutAttr from = layoutOf(convert.getSource().getType()),
+                   to = layoutOf(convert.getType());
+        if (!shuffleSources(from, to, convert.getType().getRank()).empty())
+          return;
+        (strict ? emitError(convert.getLoc()) : emitRemark(convert.getLoc()))
+            << "the change from " << from << " to " << to
+            << " goes through shared memory";
+        if (strict)
+          return signalPassFailure();
+        convertThroughShared(convert);
+      });
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,326 @@
+// Walks each team's program with the set of accesses to shared memory that no
+// barrier has ordered yet, and inserts one wherever the next access conflicts.
+
+#include "Dialect/Tile/IR/Analysis.h"
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_INSERTFENCESPASS
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static Operation *rootOf(Value view) { return SharedView(view).root; }
+
+static bool mayOverlap(Value first, Value second) {
+  SharedView a(first), b(second);
+  if (a.root != b.root) {
+    int64_t x = *a.root.getOffset(), y = *b.root.getOffset();
+    return x < y + b.root.bytes() && y < x + a.root.bytes();
+  }
+  return llvm::all_of(llvm::seq<int64_t>(a.offsets.size()), [&](int64_t d) {
+    std::optional<int64_t> x = a.constantOffset(d), y = b.constantOffset(d);
+    return !x || !y || (*x < *y + b.extents[d] && *y < *x + a.extents[d]);
+  });
+}
+
+namespace {
+using Views = SetVector<Value>;
+
+struct Pending {
+  Views reads, writes;
+  /// Reads of slots since released. Only reuse of their bytes can conflict.
+  Views released;
+  /// Operands of wgmma in flight.
+  Views multiplying;
+  /// Sources of TMA stores in flight, and how many stores have followed each.
+  llvm::MapVector<Value, int64_t> storing;
+  /// Something that TMA or wgmma will read was written since the last fence.
+  bool unfenced = false;
+
+  /// Returns whether anything was added.
+  bool join(const Pending &other) {
+    bool grew = other.unfenced && !std::exchange(unfenced, true);
+    grew |= reads.set_union(other.reads);
+    grew |= writes.set_union(other.writes);
+    grew |= released.set_union(other.released);
+    grew |= multiplying.set_union(other.multiplying);
+    for (auto [view, age] : other.storing) {
+      int64_t &known = storing.try_emplace(view, INT64_MAX).first->second;
+      grew |= age < known;
+      known = std::min(known, age);
+    }
+    return grew;
+  }
+};
+
+class FenceInserter {
+public:
+  explicit FenceInserter(KernelOp kernel)
+      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()) {}
+  void run();
+
+private:
+  void visit(Block &block);
+  void visit(Operation *op);
+  void visitRegions(Operation *op);
+  void visitRoles(RoleOp first);
+  void read(Value view);
+  void write(Value view, bool plain);
+  void handOver(Value pipe);
+  void finishStores(int64_t pending);
+  void fence();
+  void barrier();
+  void endTeam(Block &block);
+
+  KernelOp kernel;
+  ImplicitLocOpBuilder b;
+  DenseSet<Operation *> readAsynchronously;
+  Pending state;
+};
+} // namespace
+
+static bool conflicts(Value view, const Views &others) {
+  return llvm::any_of(others,
+                      [&](Value other) { return mayOverlap(view, other); });
+}
+
+void FenceInserter::fence() {
+  if (state.unfenced)
+    visit(ProxyFenceOp::create(b));
+}
+
+void FenceInserter::barrier() {
+  fence();
+  Operation *op = BarrierOp::create(b);
+  visit(op);
+  b.setInsertionPointAfter(op);
+}
+
+void FenceInserter::read(Value view) {
+  if (conflicts(view, state.writes))
+    barrier();
+  state.reads.insert(view);
+}
+
+/// A write that is not `plain` is a copy, which its pipe orders afterwards.
+void FenceInserter::write(Value view, bool plain) {
+  std::optional<int64_t> allowed;
+  for (auto [source, age] : state.storing)
+    if (mayOverlap(view, source))
+      allowed = std::min(age, allowed.value_or(age));
+  if (allowed) {
+    TmaStoreWaitOp::create(b, *allowed);
+    finishStores(*allowed);
+  }
+  auto reused = [&](Value old) {
+    return rootOf(old) != rootOf(view) && mayOverlap(view, old);
+  };
+  if (conflicts(view, state.reads) || conflicts(view, state.writes) ||
+      llvm::any_of(state.released, reused))
+    barrier();
+  if (plain) {
+    state.writes.insert(view);
+    state.unfenced |= readAsynchronously.contains(rootOf(view));
+  }
+}
+
+/// One thread waits, so the rest of the team learns of it at the next barrier.
+void FenceInserter::finishStores(int64_t pending) {
+  state.storing.remove_if([&](std::pair<Value, int64_t> &store) {
+    if (store.second >= pending)
+      state.reads.insert(store.first);
+    return store.second >= pending;
+  });
+}
+
+/// From here on, the pipe orders what was done to its buffers.
+void FenceInserter::handOver(Value pipe) {
+  ValueRange buffers = pipe.getDefiningOp<PipeOp>().getBuffers();
+  auto guarded = [&](Value view) {
+    return llvm::is_contained(buffers, rootOf(view)->getResult(0));
+  };
+  state.released.set_union(llvm::make_filter_range(state.reads, guarded));
+  state.reads.remove_if(guarded);
+  state.writes.remove_if(guarded);
+  state.multiplying.remove_if(guarded);
+}
+
+void FenceInserter::visit(Operation *op) {
+  bool hopper = kernel.gpu().isHopper();
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(op);
+  b.setLoc(op->getLoc());
+  TypeSwitch<Operation *>(op)
+      .Case([&](ReadOp op) { read(op.getSource()); })
+      .Case([&](WriteOp op) { write(op.getDestination(), true); })
+      .Case<CopyOp, TmaLoadOp>(
+          [&](auto op) { write(op.getDestination(), false); })
+      .Case([&](TmaStoreOp op) {
+        if (conflicts(op.getSource(), state.writes))
+          barrier();
+        for (auto &store : state.storing)
+          store.second = std::min<int64_t>(store.second + 1, 7);
+        state.storing[op.getSource()] = 0;
+      })
+      .Case([&](TmaStoreWaitOp op) { finishStores(op.getPending()); })
+      .Case([&](WgmmaOp op) {
+        for (Value operand : op->getOperands())
+          if (isa<SharedType>(operand.getType())) {
+            read(operand);
+            state.multiplying.insert(operand);
+          }
+      })
+      .Case([&](WgmmaWaitOp op) {
+        state.reads.set_union(state.multiplying);
+        if (op.getPending() == 0)
+          state.multiplying.clear();
+      })
+      .Case([&](ProxyFenceOp) { state.unfenced = false; })
+      .Case<BarrierOp, ClusterBarrierOp>([&](Operation *) {
+        fence();
+        state.reads.clear();
+        state.writes.clear();
+        state.released.clear();
+      })
+      .Case([&](CommitOp op) {
+        fence();
+        handOver(op.getPipe());
+      })
+      .Case([&](ReleaseOp op) { handOver(op.getPipe()); })
+      .Case([&](AcquireOp) {
+        if (!hopper && !state.released.empty())
+          barrier();
+      })
+      .Case([&](WaitOp) {
+        // Each thread has waited for its own copies only.
+        b.setInsertionPointAfter(op);
+        if (!hopper && !isa_and_nonnull<BarrierOp>(op->getNextNode()))
+          barrier();
+      })
+      .Case([&](RoleOp role) {
+        if (startsRun(role))
+          visitRoles(role);
+      })
+      .Default([&](Operation *) { visitRegions(op); });
+}
+
+void FenceInserter::visit(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block))
+    visit(&op);
+}
+
+void FenceInserter::visitRegions(Operation *op) {
+  if (!op->getNumRegions())
+    return;
+  Pending any = state;
+  if (isa<scf::IfOp>(op)) {
+    Pending before = state;
+    for (Region &region : op->getRegions()) {
+      state = before;
+      for (Block &block : region)
+        visit(block);
+      any.join(state);
+    }
+  } else {
+    for (bool grew = true; std::exchange(grew, false);)
+      for (Region &region : op->getRegions()) {
+        state = any;
+        visit(region.front());
+        grew |= any.join(state);
+      }
+  }
+  state = any;
+}
+
+void FenceInserter::endTeam(Block &block) {
+  b.setInsertionPointToEnd(&block);
+  if (!state.storing.empty())
+    visit(TmaStoreWaitOp::create(b, 0));
+}
+
+void FenceInserter::visitRoles(RoleOp first) {
+  if (!state.storing.empty())
+    visit(TmaStoreWaitOp::create(b, 0));
+  if (!state.reads.empty() || !state.writes.empty())
+    barrier();
+  Pending after;
+  for (RoleGroup &group : groupRoles(first))
+    for (RoleOp role : group.roles) {
+      state = {};
+      visit(*role.getBody());
+      endTeam(*role.getBody());
+      after.join(state);
+      role.walk([&](TmaLoadOp load) {
+        after.released.insert(load.getDestination());
+      });
+    }
+  state = after;
+}
+
+void FenceInserter::run() {
+  bool clustered = false, peerReads = false;
+  kernel.walk([&](Operation *op) {
+    if (isa<WgmmaOp, TmaStoreOp>(op))
+      for (Value operand : op->getOperands())
+        if (isa<SharedType>(operand.getType()))
+          readAsynchronously.insert(rootOf(operand));
+    if (auto pipe = dyn_cast<PipeOp>(op))
+      clustered |= pipe.spansCluster();
+    if (auto view = dyn_cast<ViewOp>(op))
+      peerReads |= bool(view.getPeer());
+  });
+
+  // A pipe's barriers must exist before any thread, or any peer, uses them.
+  Block &body = *kernel.getBody();
+  auto isUsedBefore = [&](PipeOp pipe, Operation *next) {
+    return llvm::any_of(pipe->getUsers(), [&](Operation *user) {
+      return body.findAncestorOpInBlock(*user)->isBeforeInBlock(next);
+    });
+  };
+  SmallVector<PipeOp> pipes(body.getOps<PipeOp>());
+  for (auto [index, pipe] : llvm::enumerate(pipes)) {
+    bool last = pipe == pipes.back() ||
+                llvm::any_of(ArrayRef(pipes).take_front(index + 1),
+                             [&](PipeOp earlier) {
+                               return isUsedBefore(earlier, pipes[index + 1]);
+                             });
+    if (!kernel.gpu().isHopper() || !last ||
+        isa_and_nonnull<BarrierOp, ClusterBarrierOp>(pipe->getNextNode()))
+      continue;
+    b.setInsertionPointAfter(pipe);
+    if (clustered)
+      ClusterBarrierOp::create(b, /*relaxed=*/true);
+    else
+      BarrierOp::create(b);
+  }
+
+  visit(body);
+  endTeam(body);
+  // A block's memory goes when it ends, so it must outlast its peers' use.
+  if ((clustered || peerReads) && !isa<ClusterBarrierOp>(body.back()))
+    ClusterBarrierOp::create(b, /*relaxed=*/!peerReads);
+}
+
+namespace {
+struct InsertFences : tile::impl::InsertFencesPassBase<InsertFences> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      WalkResult result = kernel.walk([](AllocOp alloc) -> WalkResult {
+        return alloc.getOffset()
+                   ? success()
+                   : LogicalResult(alloc.emitOpError(
+                         "has no offset; run tile-allocate first"));
+      });
+      if (result.wasInterrupted())
+        return signalPassFailure();
+      FenceInserter(kernel).run();
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,103 @@
+// Counts what each barrier waits for. Every warp arrives once, by one lane.
+
+#include "Dialect/Tile/IR/Analysis.h"
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_PLANSYNCPASS
+#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The warps that run an `Op` on each slot of `pipe`.
+template <typename Op>
+static FailureOr<int64_t> countArrivals(PipeOp pipe) {
+  llvm::MapVector<Operation *, Op> byRole;
+  int64_t warps = 0;
+  for (Operation *user : pipe->getUsers()) {
+    auto op = dyn_cast<Op>(user);
+    if (!op)
+      continue;
+    auto role = user->getParentOfType<RoleOp>();
+    auto [known, isNew] = byRole.try_emplace(role, op);
+    if (known->second.getSolo() != op.getSolo()) {
+      InFlightDiagnostic error =
+          op.emitOpError("disagrees about `solo` with another in its role");
+      error.attachNote(known->second.getLoc()) << "the other is here";
+      return error;
+    }
+    if (isNew)
+      warps += teamWarps(op) * (role && !op.getSolo() ? role.getTeams() : 1);
+  }
+  return warps;
+}
+
+/// Charges the bytes of `load` to the commit that follows it.
+static LogicalResult chargeBytes(TmaLoadOp load, int64_t cluster) {
+  SharedType type = load.getDestination().getType();
+  int64_t bytes = type.getShape()[0] * type.getShape()[1] * elementBytes(type) *
+                  (load.getMulticast() ? cluster : 1);
+  for (Operation *op = load; op; op = op->getNextNode()) {
+    auto commit = dyn_cast<CommitOp>(op);
+    if (commit && commit.getPipe() == load.getPipe()) {
+      commit.setBytes(commit.getBytes().value_or(0) + bytes);
+      return success();
+    }
+  }
+  return load.emitOpError(
+      "needs a tile.commit of its pipe later in the same block");
+}
+
+static LogicalResult planPipe(PipeOp pipe, int64_t cluster) {
+  FailureOr<int64_t> commits = countArrivals<CommitOp>(pipe),
+                     releases = countArrivals<ReleaseOp>(pipe);
+  if (failed(commits) || failed(releases))
+    return failure();
+  for (Operation *user : pipe->getUsers()) {
+    if (isa<WaitOp>(user) && !*commits)
+      return user->emitOpError("would wait for ever: nothing commits its pipe");
+    if (isa<AcquireOp>(user) && !*releases)
+      return user->emitOpError(
+          "would wait for ever: nothing releases its pipe");
+    if (auto commit = dyn_cast<CommitOp>(user))
+      commit.removeBytesAttr();
+  }
+  if (!gpuOf(pipe).isHopper())
+    return success();
+  pipe.setCommits(*commits);
+  pipe.setReleases(*releases * (pipe.spansCluster() ? cluster : 1));
+  for (Operation *user : pipe->getUsers())
+    if (auto load = dyn_cast<TmaLoadOp>(user);
+        load && failed(chargeBytes(load, cluster)))
+      return failure();
+  return success();
+}
+
+static LogicalResult planKernel(KernelOp kernel) {
+  for (PipeOp pipe : kernel.getOps<PipeOp>())
+    if (failed(planPipe(pipe, kernel.getCluster())))
+      return failure();
+  // Barrier 0 is the block's, and a team of one warp needs none.
+  int64_t next = 1;
+  for (RoleOp role : kernel.getOps<RoleOp>()) {
+    role.setBarrier(next);
+    next += role.getWarps() > 1 ? role.getTeams() : 0;
+    if (next > 16)
+      return role.emitOpError("brings the kernel to ")
+             << next << " barriers; a block has 16";
+  }
+  return success();
+}
+
+namespace {
+struct PlanSync : tile::impl::PlanSyncPassBase<PlanSync> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      if (failed(planKernel(kernel)))
+        signalPassFailure();
+  }
+};
+} // namespace

@@ -192,7 +192,7 @@ constexpr std::pair<const char *, const char *> exactForms[] = {
     {"bfe.(s|u)64", "llnn"},
     {"bfi.b32", "rrrnn"},
     {"lop3.b32 0x6a", "rrrr"},
-    {"prmt.b32", "rrrr"},
+    {"prmt.b32(|.f4e|.b4e|.rc8|.ecl|.ecr|.rc16)", "rrrr"},
     {"selp.b16", "hhhp"},
     {"selp.b64", "lllp"},
     {"setp.(eq|ne|lt|le|gt|ge).s32", "prr"},

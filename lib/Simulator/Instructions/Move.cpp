@@ -62,9 +62,17 @@ static void decodeSelp(Decoder &d) {
 }
 
 static void decodePrmt(Decoder &d) {
+  // A named mode picks one of four sets of selectors.
+  static constexpr uint32_t modes[][4] = {
+      {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
+      {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
+      {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
+  int mode = d.takeOneOf({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"});
   d.expect("b32");
   d.lanewiseWide<uint32_t, uint32_t, uint32_t, uint32_t>(
-      [](uint32_t low, uint32_t high, uint32_t selectors) {
+      [=](uint32_t low, uint32_t high, uint32_t selectors) {
+        if (mode >= 0)
+          selectors = modes[mode][selectors % 4];
         uint32_t result = 0;
         for (unsigned i = 0; i < 4; ++i) {
           uint32_t selector = selectors >> (4 * i);

@@ -30,7 +30,7 @@ include(KernelLibrary)
 # Every folder that has a CMakeLists.txt is a component.
 file(GLOB_RECURSE components CONFIGURE_DEPENDS
   lib/*/CMakeLists.txt tools/*/CMakeLists.txt)
-file(GLOB top_level CONFIGURE_DEPENDS python/CMakeLists.txt)
+file(GLOB top_level CONFIGURE_DEPENDS examples/c/CMakeLists.txt python/CMakeLists.txt)
 if(KERNEL_BUILD_TESTS)
   list(APPEND top_level ${PROJECT_SOURCE_DIR}/test/CMakeLists.txt)
 endif()

@@ -8,6 +8,7 @@ add_custom_target(check-lit
 
 find_package(GTest)
 if(GTest_FOUND)
+  add_subdirectory(CAPI)
   add_subdirectory(Runtime)
   add_subdirectory(Simulator)
 endif()

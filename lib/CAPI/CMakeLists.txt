@@ -1,0 +1,5 @@
+kernel_library(KernelCAPIRuntime NO_MLIR SOURCES Runtime.cpp LINK KernelRuntime)
+target_compile_definitions(KernelCAPIRuntime PRIVATE KERNEL_MLIR_VERSION="${PROJECT_VERSION}")
+kernel_library(KernelCAPISimulator NO_MLIR SOURCES Simulator.cpp LINK KernelCAPIRuntime KernelSimulator)
+kernel_library(KernelCAPICompiler NO_MLIR SOURCES Compiler.cpp LINK KernelCAPIRuntime KernelCompiler)
+kernel_library(KernelCAPIDialects SOURCES Dialects.cpp LINK KernelRegistration MLIRCAPIIR)

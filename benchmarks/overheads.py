@@ -1,0 +1,118 @@
+"""Measures what a call costs the host, and how long a kernel's first call takes."""
+
+from __future__ import annotations
+
+import argparse
+import concurrent.futures
+import json
+import multiprocessing
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import kernel_mlir as km
+import torch
+
+from . import delta_rule, peers
+
+# Few enough that the GPU's queue never fills, which would time the GPU instead.
+CALLS_IN_A_ROW = 100
+
+
+def randn(*shape):
+    return torch.randn(shape, dtype=torch.bfloat16, device="cuda")
+
+
+def delta_rule_inputs(*shape):
+    with torch.device("cuda"):
+        return delta_rule.make_inputs(*shape, decays=True)
+
+
+def host_costs(rounds: int) -> dict[str, float]:
+    """Median microseconds of a call, its allocations included."""
+    x, w, out, d = randn(128, 256), randn(256, 256), randn(128, 256), delta_rule_inputs(2, 4, 1, 64)
+    w_t = w.T
+    calls = {
+        "torch.mm": lambda: torch.mm(x, w_t),
+        "gemm": lambda: km.gemm(x, w_t),
+        "gemm with out": lambda: km.gemm(x, w_t, out=out),
+        "gated_gemm": lambda: km.gated_gemm(x, w),
+        "silu_and_mul": lambda: km.silu_and_mul(x),
+        "chunk_gated_delta_rule": lambda: delta_rule.packed_call(km.chunk_gated_delta_rule, d),
+    }
+    samples = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            call()
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            for _ in range(CALLS_IN_A_ROW):
+                call()
+            samples[name].append((time.perf_counter() - start) / CALLS_IN_A_ROW)
+    return {name: 1e6 * statistics.median(each) for name, each in samples.items()}
+
+
+def first_call(family: str, ours: bool, folder: str) -> float | None:
+    """Seconds, in a new process whose caches are all in `folder`. Imports and CUDA's start are not counted."""
+    for name in ("KERNEL_MLIR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"):
+        os.environ[name] = os.path.join(folder, name)
+    if family == "delta_rule":
+        arguments = [delta_rule_inputs(16, 32, 8, 1024)]
+        peer = None if ours else delta_rule.peers().get("flash-linear-attention")
+        call = (lambda x: delta_rule.packed_call(km.chunk_gated_delta_rule, x)) if ours else peer and peer.call
+    else:
+        triton = None if ours else peers.optional("benchmarks.triton_kernels")
+        arguments = [randn(4096, 4096) for _ in range(2 if family == "gemm" else 1)]
+        if family == "gemm":
+            call = (lambda x, w: km.gemm(x, w.T)) if ours else triton and triton.linear
+        else:
+            call = km.silu_and_mul if ours else triton and triton.silu_and_mul
+    if not call:
+        return None
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    call(*arguments)
+    torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def cold_then_cached(family: str, ours: bool) -> list[float | None]:
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(2):
+            with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                seconds.append(process.submit(first_call, family, ours, folder).result())
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.overheads", description=__doc__)
+    parser.add_argument("--output", type=Path, default=Path("build/benchmarks"), help="the folder for results")
+    parser.add_argument("--fla", action="store_true", help="also time flash-linear-attention's first call, which tunes")
+    args = parser.parse_args()
+    if not torch.cuda.is_available():
+        parser.error("PyTorch sees no GPU")
+
+    costs = host_costs(rounds=50)
+    print("| Call | Host microseconds | torch.mm's over it |\n| --- | --- | --- |")
+    for name, cost in costs.items():
+        print(f"| {name} | {cost:.1f} | {costs['torch.mm'] / cost:.2f} |", flush=True)
+
+    tasks = [(family, ours) for family in ("activation", "gemm", "delta_rule") for ours in (True, False)]
+    tasks = tasks if args.fla else tasks[:-1]
+    with concurrent.futures.ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 3)) as pool:
+        times = pool.map(lambda task: cold_then_cached(*task), tasks)
+        first = {f"{family}, {'kernel-mlir' if ours else 'Triton'}": t for (family, ours), t in zip(tasks, times)}
+    print("\n| First call | Empty caches, ms | From the disk caches, ms |\n| --- | --- | --- |")
+    for name, seconds in first.items():
+        print(f"| {name} | " + " | ".join("" if s is None else f"{1e3 * s:.0f}" for s in seconds) + " |")
+
+    args.output.mkdir(parents=True, exist_ok=True)
+    results = {"device": torch.cuda.get_device_name(), "host_microseconds": costs, "first_call_seconds": first}
+    (args.output / "overheads.json").write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,7 @@
 """GPU kernels for language models, compiled through MLIR."""
 
 from . import fla
+from ._accelerate import accelerate
 from ._activation import (
     gated_activation,
     gelu_and_mul,
@@ -29,6 +30,7 @@ __all__ = [
     "KernelReport",
     "LaunchError",
     "NotCompiledError",
+    "accelerate",
     "chunk_gated_delta_rule",
     "compile",
     "fla",

@@ -69,7 +69,7 @@ def fetch(source: str, target: str, item: str, build: Callable[[], Built]) -> li
     path = entry / f"{digest(entry.name, item)}.bundle"
     if programs := _read(path):
         return programs
-    with _locked(path):
+    with locked(path):
         if programs := _read(path):
             return programs
         programs, texts = build()
@@ -137,7 +137,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 @contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def locked(path: Path) -> Iterator[None]:
     """Waits for whoever is building `path`, but not for ever: they may be stopped."""
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
@@ -159,7 +159,7 @@ def _locked(path: Path) -> Iterator[None]:
 def entries(root: Path) -> list[Entry]:
     """Least recently used first."""
     found = []
-    for path in (root / "kernels").glob("*"):
+    for path in (root / "kernels").glob("[0-9a-f]" * 32):
         with contextlib.suppress(OSError):
             found.append(Entry(path, sum(file.stat().st_size for file in path.iterdir()), path.stat().st_mtime))
     return sorted(found, key=lambda entry: entry.last_used)

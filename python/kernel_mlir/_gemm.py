@@ -19,8 +19,17 @@ def _by_row(function: Function, tensor: Tensor) -> Memref:
     return function.tensor(tensor, range(tensor.rank - 1))
 
 
+class _Product(Arguments):
+    batch_invariant: bool
+    config: str | None
+
+    def is_tunable(self) -> bool:
+        # A tile for each range of rows would make a row's bits depend on M.
+        return self.config is None and not self.batch_invariant
+
+
 @dataclasses.dataclass
-class Gemm(Arguments):
+class Gemm(_Product):
     a: Tensor
     b: Tensor
     bias: Tensor | None
@@ -117,7 +126,7 @@ class Gemm(Arguments):
 
 
 @dataclasses.dataclass
-class GatedGemm(Arguments):
+class GatedGemm(_Product):
     x: Tensor
     w: Tensor
     w_up: Tensor | None

@@ -45,8 +45,12 @@ class Function:
         stepped = [d for d in range(tensor.rank) if d in dynamic or tensor.shape[d] > 1]
         fallback = tensor.rank - 1 if tensor.rank - 1 not in stepped else None
         unit = next((d for d in reversed(stepped) if tensor.strides[d] == 1), fallback)
-        steps = (tensor.strides[d] * width for d in stepped if d != unit)
-        alignment = math.gcd(_WIDEST_ACCESS, tensor.alignment, *steps) if wide else width
+        if not wide and fallback is not None:
+            unit = fallback
+        steps = [tensor.strides[d] * width for d in stepped if d != unit]
+        # Promising 16 bytes invites TMA, which cannot step backwards.
+        forwards = all(step >= 0 for step in steps)
+        alignment = math.gcd(_WIDEST_ACCESS, tensor.alignment, *steps) if wide and forwards else width
 
         extents = "".join("?x" if d in dynamic else f"{n}x" for d, n in enumerate(tensor.shape))
         strides = ", ".join("1" if d == unit else "?" for d in range(tensor.rank))

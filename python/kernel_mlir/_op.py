@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import math
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from . import _frameworks, _native, _options, _programs
+from . import _autotune, _frameworks, _native, _options, _programs
 from ._errors import GradientError
 from ._frameworks import Array, torch
 from ._ir import Function
@@ -54,6 +55,10 @@ class Arguments:
     def allows_overlap(self) -> bool:
         """Whether launches may start before the stream's previous kernel ends."""
         return True
+
+    def is_tunable(self) -> bool:
+        """Whether the autotuner may choose the last setting, which holds the op's attributes."""
+        return False
 
 
 class Step(NamedTuple):
@@ -177,7 +182,6 @@ class Op:
                 raise ValueError(
                     f"{tensor.name} is on {tensor.device}; it must be on {first.device}, as {first.name} is"
                 )
-        backend = _programs.choose_backend(options, first.device)
 
         outputs, allocations = {}, []
         for name, (extents, dtype) in shapes.items():
@@ -186,10 +190,24 @@ class Op:
             _refuse_self_overlap(outputs[name])
             if tensors[position] is None:
                 allocations.append((position, extents, _frameworks.element_type(like, dtype, name)))
+        if options.collector:
+            for function in arguments.functions(outputs):
+                options.collector(function.name, function.text())
+            return Prepared(_run_each([]), allocations, [])
         if all(output.is_empty for output in outputs.values()) and not options.observer:
             return Prepared(_run_each([]), allocations, [])
 
-        steps = []
+        if options.autotune and arguments.is_tunable() and not outputs["out"].is_empty:
+            config = _autotune.best_config(
+                next(iter(arguments.functions(outputs))).text(),
+                math.prod(outputs["out"].shape[:-1]),
+                tensors,
+                lambda arrays, config: self.run(arrays, (*settings[:-1], config))[0],
+                options,
+            )
+            arguments, _ = self.validate(tensors, (*settings[:-1], config))
+
+        backend, steps = _programs.choose_backend(options, first.device), []
         for function in arguments.functions(outputs):
             loaded = _programs.load(function.text(), backend, options)[function.name]
             operands = [x if isinstance(x, float) else x.for_binding() for x in function.operands]

@@ -51,6 +51,8 @@ class Options:
     edit_ptx: Callable[[str, str], str] | None = None
     observer: Callable[[Prepared], None] | None = None
     """If set, it is shown each call, which then launches nothing."""
+    collector: Callable[[str, str], object] | None = None
+    """If set, it is given each call's function name and IR, and nothing is even compiled."""
 
     def changed(self, changes: Changes) -> Options:
         values: dict[str, Any] = {**vars(self), **changes}

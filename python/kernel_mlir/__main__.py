@@ -1,0 +1,98 @@
+"""Shows kernel-mlir's environment, manages its cache, and builds bundles ahead of time."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import os
+import re
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import __version__, _ahead_of_time, _cache, _native, _options
+from ._errors import LaunchError
+
+
+def _show_environment() -> None:
+    def installed(name: str) -> str:
+        try:
+            return importlib.metadata.version(name)
+        except importlib.metadata.PackageNotFoundError:
+            return "not installed"
+
+    options, entries = _options.current(), _cache.entries(_cache.folder())
+    used = f"{len(entries)} entries, {sum(e.size for e in entries) / 2**20:.1f} of {_cache.size_limit() / 2**20:g} MiB"
+    rows = {
+        "kernel-mlir": f"{__version__}, build {_native.build_id()[:12]}, in {Path(__file__).parent}",
+        "python": sys.version.split()[0],
+        **{name: installed(name) for name in ("apache-tvm-ffi", "torch")},
+        "targets": ", ".join(_native.TARGETS),
+        "cache": f"{_cache.folder()}: {used}" if options.cache else "off",
+        "prebuilt": ", ".join(options.prebuilt) or "none",
+        "compiling": "allowed" if options.compile else "forbidden",
+    }
+    try:
+        for ordinal, gpu in enumerate(_native.list_gpus()):
+            cuda = f"{gpu.driver_version // 1000}.{gpu.driver_version % 1000 // 10}"
+            rows[f"GPU {ordinal}"] = f"{gpu.name}, {gpu.sm_count} SMs, target {gpu.target}, driver for CUDA {cuda}"
+    except LaunchError as error:
+        rows["GPU"] = f"none: {error}"
+    for name, value in rows.items():
+        print(f"{name:16}{value}")
+
+
+def _list_cache() -> None:
+    for entry in _cache.entries(_cache.folder()):
+        source = "".join(path.read_text(errors="replace") for path in entry.path.glob("*.source"))
+        header = re.match(r"// (\w+)\n(?:.*?func\.func @(\w+))?", source, re.DOTALL)
+        target, name = (header[1], header[2] or "?") if header else ("?", "?")
+        used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.last_used))
+        kernels = len(list(entry.path.glob("*.ptx")))
+        print(f"{used}  {entry.size >> 10:6} KiB  {target:6}  {name:20} {kernels} kernels  {entry.path}")
+
+
+def _build(args: argparse.Namespace) -> int:
+    spellings = _native.TARGETS if args.targets == "all" else args.targets.split(",")
+    targets = list(dict.fromkeys(map(_native.target_name, spellings)))
+    modules = _ahead_of_time.collect(args.files)
+    if not modules:
+        raise ValueError("the files call no kernel_mlir op, so there is nothing to build")
+    written, unchanged, errors = _ahead_of_time.build(modules, targets, args.output, args.jobs, args.cubin)
+    for error in errors:
+        print(f"error: {error}", file=sys.stderr)
+    print(f"{len(written)} written, {len(unchanged)} unchanged, {len(errors)} failed, in {args.output}")
+    return int(bool(errors))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m kernel_mlir", description=__doc__)
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("info", help="show versions, settings and GPUs (the default)")
+    cache = commands.add_parser("cache", help="list or clear the disk cache")
+    cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
+    build = commands.add_parser("build", help="compile every variant of some modules into bundles")
+    build.add_argument("files", nargs="+", type=Path, help=".mlir files, or Python scripts that call our ops")
+    build.add_argument("-o", "--output", type=Path, required=True, help="the folder for the bundles")
+    build.add_argument("--targets", default="sm_90a", help="comma-separated, or 'all' (default sm_90a)")
+    build.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    build.add_argument("--cubin", action="store_true", help="add machine code, which needs ptxas")
+    args = parser.parse_args(argv)
+    try:
+        if args.command == "build":
+            return _build(args)
+        if args.command != "cache":
+            _show_environment()
+        elif args.action == "clear":
+            print(f"removed {_cache.clear(_cache.folder())} entries from {_cache.folder()}")
+        else:
+            _list_cache()
+    except (OSError, ValueError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+import dataclasses
+import os
+import subprocess
+import sys
+
+import kernel_mlir as km
+import pytest
+import torch
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: needs a real GPU")
+
+
+@pytest.fixture(autouse=True)
+def seeded(request):
+    if request.node.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    torch.manual_seed(0)
+
+
+@pytest.fixture(params=["reference", "simulator", pytest.param("cuda", marks=pytest.mark.gpu)])
+def backend(request):
+    """Runs the test on each backend, with new tensors on its device."""
+    with torch.device("cuda" if request.param == "cuda" else "cpu"), km.options(backend=request.param):
+        yield request.param
+
+
+@pytest.fixture
+def simulator():
+    with km.options(backend="simulator"):
+        yield
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache, for a process that remembers no kernel."""
+    monkeypatch.setenv("KERNEL_MLIR_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(km._programs, "_modules", {})
+    monkeypatch.setattr(km._programs, "_loaded", {})
+    # Calls are remembered by the identity of their options.
+    km._options._interned.cache_clear()
+    monkeypatch.setattr(km._options, "defaults", dataclasses.replace(km._options.defaults))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def python():
+    """Starts Python. Unless `torch`, PyTorch is hidden from it, which also saves seconds."""
+
+    def start(code, *arguments, torch=False, **environment):
+        prelude = "" if torch else "import sys; sys.modules['torch'] = None\n"
+        command = [sys.executable, "-c", prelude + code, *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, env=os.environ | environment, **pipes)
+
+    return start

@@ -1,0 +1,74 @@
+import json
+
+import kernel_mlir as km
+import pytest
+import torch
+from kernel_mlir import _autotune
+from oracle import F16
+
+pytestmark = pytest.mark.usefixtures("cache")
+
+
+def operands(rows=40, device="cpu"):
+    return [torch.randint(-2, 3, shape, device=device).to(F16) for shape in [(rows, 64), (64, 72)]]
+
+
+@pytest.fixture
+def timed(monkeypatch, simulator):
+    """A small search, in which narrower tiles and then three stages are quicker."""
+
+    def seconds(call, sets, device):
+        tiles.append(tile := call.args[0])
+        return tile.get("n", 512) - (tile.get("stages") == 3)
+
+    tiles = []
+    monkeypatch.setattr(_autotune, "_time", seconds)
+    monkeypatch.setattr(_autotune, "_tiles", lambda rows: [{"m": 64, "n": n, "swap": 0} for n in (7, 64, 128)])
+    monkeypatch.setattr(_autotune, "_REFINEMENTS", [[{"stages": 2}, {"stages": 3}]])
+    with km.options(autotune=True):
+        yield tiles
+
+
+def test_the_quickest_legal_tile_is_stored_and_used(timed, cache, capsys):
+    (a, b), c = operands(), torch.ones(40, 72, dtype=F16)
+    assert torch.equal(km.gemm(a, b, c=c, beta=1.0, out=c).float(), a.float() @ b.float() + 1)
+    assert "tuning tiles [" in capsys.readouterr().err
+    assert {tile.get("n") for tile in timed} == {None, 64, 128}
+    (winner,) = json.loads(next(cache.glob("tuning/*.json")).read_text()).values()
+    assert winner["config"] == {"m": 64, "n": 64, "swap": 0, "stages": 3}
+
+    timed.clear()
+    _autotune._winners.clear()
+    a, c = operands(50)[0], torch.ones(50, 72, dtype=F16)
+    assert "n = 64, swap = 0, stages = 3>" in km.inspect(km.gemm, a, b, c=c, beta=1.0, out=c).mlir
+    assert "gemm_tile" not in km.inspect(km.gemm, a, b, batch_invariant=True).mlir
+    with km.options(autotune=False):
+        assert "gemm_tile" not in km.inspect(km.gemm, a, b, c=c, beta=1.0, out=c).mlir
+    assert not timed
+
+
+def test_a_wrong_result_stops_the_search(timed):
+    def skip_the_work(name, ptx):
+        seen.append(name)
+        return ptx if len(seen) == 1 else ptx.replace("griddepcontrol.wait;", "exit;")
+
+    seen = []
+    with km.options(edit_ptx=skip_the_work), pytest.raises(km.LaunchError, match="disagrees"):
+        km.gemm(*operands(), out=torch.empty(40, 72, dtype=F16))
+
+
+@pytest.mark.parametrize("text", ["{", "[1]", '{"key": 3}', '{"key": {"config": {"m": 1.5}}}'])
+def test_a_malformed_file_is_named(timed, cache, text):
+    km.gemm(*operands())
+    next(cache.glob("tuning/*.json")).write_text(text)
+    with pytest.raises(ValueError, match=r"tuning file .*\.json is malformed"):
+        km.gemm(*operands(300))
+
+
+@pytest.mark.gpu
+def test_a_real_search(cache):
+    a, b = operands(device="cuda")
+    with km.options(autotune=True):
+        assert torch.equal(km.gemm(a, b).float(), a.float() @ b.float())
+    (winner,) = json.loads(next(cache.glob("tuning/*.json")).read_text()).values()
+    assert 0 < winner["microseconds"] <= winner["default"]

@@ -1,0 +1,188 @@
+import concurrent.futures
+import gc
+import json
+import os
+
+import kernel_mlir as km
+import pytest
+import torch
+from kernel_mlir import fla
+from oracle import F16, assert_close, delta_rule, gated, l2norm, offsets
+from support import ROOT, output_of
+
+COMPILERS = [("cpu", "aot_eager"), pytest.param("cuda", "inductor", marks=pytest.mark.gpu)]
+
+
+def everything(x, w, pool, indices):
+    hidden = km.gated_gemm(x, w, "gelu")
+    km.gemm(x, w[:64].T, c=hidden, beta=0.5, out=hidden)
+    values, scales = km.silu_and_mul_block_quant(hidden, 32, limit=7.0)
+    logits = km.softcap_inplace_logits(km.gemm(x, w.T, out_dtype=torch.float32), 30.0)
+    q = hidden.view(-1, 2, 32)
+    pooled = km.chunk_gated_delta_rule(
+        q, q, q, initial_state=pool, output_state=pool, state_indices=indices, use_qk_l2norm_in_kernel=True
+    )
+    batched = fla.chunk_gated_delta_rule(
+        *[q[None]] * 3, None, None, output_final_state=True, use_qk_l2norm_in_kernel=True
+    )
+    return values.float(), scales, logits, km.softcap_out(x, 2.0), pooled, *batched
+
+
+@pytest.mark.parametrize(("device", "compiler"), COMPILERS)
+def test_every_op_compiles_into_one_graph(device, compiler):
+    torch.compiler.reset()
+    compiled = torch.compile(everything, fullgraph=True, dynamic=True, backend=compiler)
+    w, indices = torch.randn(128, 32, dtype=F16, device=device) / 6, torch.tensor([1], device=device)
+    for tokens, stance in ((5, "default"), (70, "fail_on_recompile")):
+        x, pools = (
+            torch.randn(tokens, 32, dtype=F16, device=device),
+            [torch.ones(3, 2, 32, 32, device=device) for _ in "ab"],
+        )
+        with torch.compiler.set_stance(stance):
+            actual = compiled(x, w, pools[0], indices)
+        torch.testing.assert_close(actual, everything(x, w, pools[1], indices), rtol=0, atol=0)
+        assert torch.equal(*pools)
+        assert not (pools[0][1] == 1).all()
+
+
+def test_the_registrations_describe_the_ops():
+    a, ops = torch.randn(8, 8, dtype=F16), torch.ops.kernel_mlir
+    inputs, settings = (a, a, None, None, None, None), ("relu", 2.0, 0.0, None, False, None)
+    checks = ("test_schema", "test_faketensor")
+    for op, arguments in [(ops.gemm.default, inputs), (ops.gemm.into, (*inputs, torch.empty_like(a)))]:
+        assert set(torch.library.opcheck(op, (*arguments, *settings), test_utils=checks).values()) == {"SUCCESS"}
+
+
+def test_asking_for_a_gradient_raises():
+    x, w = torch.ones(4, 8), torch.nn.Parameter(torch.ones(8, 8))
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            assert (km.gemm(x, w) == 8).all()
+    with pytest.raises(km.GradientError, match="b requires a gradient"):
+        km.gemm(x, w)
+    with pytest.raises(RuntimeError, match="requires a gradient"):
+        torch.compile(km.gemm, backend="aot_eager")(x, w)
+
+
+@pytest.mark.parametrize("name", ["simulator", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_threads_share_kernels(name, cache):
+    def work(rows):
+        with torch.device("cuda" if name == "cuda" else "cpu"), km.options(backend=name):
+            x, w = (torch.randint(-2, 3, (n, 88)).to(F16) for n in (rows, 56))
+            return torch.equal(km.gemm(x, w.T), (x.float() @ w.float().T).to(F16))
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(work, range(1, 49)))
+
+
+def resident_bytes():
+    gc.collect()
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.mark.parametrize(
+    ("device", "calls"), [("cpu", 200_000), pytest.param("cuda", 1_000_000, marks=pytest.mark.gpu)]
+)
+def test_memory_stays_flat(device, calls):
+    a = torch.ones(8, 8, dtype=F16, device=device)
+
+    def usage(count):
+        for _ in range(count):
+            km.gemm(a, a)
+        return resident_bytes(), torch.cuda.memory_reserved() if device == "cuda" else 0
+
+    before, after = usage(10_000), usage(calls)
+    assert after[0] - before[0] < 8 * calls
+    assert after[1] == before[1]
+
+
+def test_remembered_calls_are_bounded(monkeypatch):
+    monkeypatch.setattr(km._op, "_REMEMBERED_CALLS", 10)
+    op = km._op.Op("softcap", km._activation.Softcap)
+    for cap in range(1, 40):
+        assert op.run((torch.full((1,), 1e9), None), (cap,))[0].item() == cap
+    assert len(op._prepared) <= 10
+
+
+def sharded_problem():
+    torch.manual_seed(1)
+    q, k = (l2norm(torch.randn(70, 2, 64)).to(F16) for _ in range(2))
+    weights = [(torch.randn(shape) / 8).to(F16) for shape in [(2, 128, 64), (64, 128)]]
+    return q, k, torch.randn(70, 4, 64).to(F16), torch.randn(9, 64).to(F16), *weights
+
+
+def run_rank(rank, rendezvous):
+    torch.distributed.init_process_group("gloo", f"file://{rendezvous}", rank=rank, world_size=2)
+    q, k, v, x, gate_up, down = sharded_problem()
+    with km.options(backend="simulator"):
+        heads = km.chunk_gated_delta_rule(*(t.chunk(2, dim=1)[rank] for t in (q, k, v)))
+        hidden = km.gated_gemm(x, tuple(gate_up.chunk(2, dim=1)[rank]))
+        y = km.gemm(hidden, down.chunk(2, dim=1)[rank].T, out_dtype=torch.float32)
+    gathered = [torch.empty_like(heads) for _ in range(2)]
+    torch.distributed.all_gather(gathered, heads)
+    torch.distributed.all_reduce(y)
+    torch.distributed.destroy_process_group()
+    assert_close(torch.cat(gathered, dim=1), delta_rule(q, k, v, cu_seqlens=offsets([70]))[0], 3e-3)
+    assert_close(y, gated(x.double() @ gate_up.flatten(0, 1).double().T, "silu") @ down.double().T, 2e-3)
+    print(json.dumps(km.statistics()))
+
+
+def test_two_ranks_shard_heads_and_columns_and_share_a_cache(python, cache, tmp_path):
+    code = "import sys; sys.path += sys.argv[3:]; import test_torch; test_torch.run_rank(int(sys.argv[1]), sys.argv[2])"
+    folders = ROOT / "test/python", ROOT / "test/conformance"
+    ranks = [python(code, rank, tmp_path / "meet", *folders, torch=True, GLOO_SOCKET_IFNAME="lo") for rank in range(2)]
+    try:
+        first, second = (json.loads(output_of(rank).splitlines()[-1]) for rank in ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert first["compiled"] + second["compiled"] == sum(first.values()) >= 3
+
+
+@pytest.mark.gpu
+def test_a_kernel_may_first_load_during_capture(cache):
+    x, graph = torch.randn(3, 1000, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = km.gelu_and_mul(x)
+    x.normal_()
+    graph.replay()
+    assert_close(y, gated(x, "gelu"), 1e-5)
+
+
+@pytest.mark.gpu
+def test_each_gpu_runs_its_own_tensors():
+    for index in range(torch.cuda.device_count()):
+        x = torch.randn(3, 64, device=f"cuda:{index}")
+        assert_close(km.silu_and_mul(x), gated(x, "silu"), 1e-5)
+    with pytest.raises(ValueError, match="b is on cpu"):
+        km.gemm(x, x.T.cpu())
+    with km.options(backend="reference"), pytest.raises(ValueError, match="needs them on the host"):
+        km.silu_and_mul(x)
+
+
+@pytest.mark.gpu
+def test_cupy_arrays_use_cupys_stream():
+    cupy = pytest.importorskip("cupy")
+    x = torch.randn(3, 64)
+    km.silu_and_mul(array := cupy.asarray(x.numpy()))
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        out = cupy.zeros((3, 32), "float32")
+        # Only a launch on this very stream can be in its graph.
+        stream.begin_capture()
+        km.silu_and_mul(array, out)
+        graph = stream.end_capture()
+        assert not out.get().any()
+        graph.launch()
+        assert_close(torch.tensor(out.get()), gated(x, "silu"), 1e-5)
+        assert isinstance(km.silu_and_mul(array), cupy.ndarray)
+
+
+@pytest.mark.gpu
+def test_it_shares_a_process_with_tritons_llvm():
+    pytest.importorskip("triton")
+    from benchmarks import triton_kernels
+
+    x = torch.randn(4, 2000, device="cuda")
+    torch.testing.assert_close(triton_kernels.silu_and_mul(x), km.silu_and_mul(x))

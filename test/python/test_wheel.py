@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import kernel_mlir as km
+import pytest
+from support import ROOT, output_of
+
+BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
+SYSTEM_LIBRARIES = ("ld-linux", "libc.", "libgcc_s.", "libm.", "libstdc++.", "libtvm_ffi.", "libz.", "libzstd.")
+
+CALL = """
+import numpy, kernel_mlir as km
+with km.options(backend="simulator"):
+    print(km.__file__, km.gemm(*[numpy.ones((16, 16), numpy.float16)] * 2).max())
+"""
+
+
+@pytest.mark.skipif(not (BUILD / "CMakeCache.txt").exists(), reason="needs a build folder")
+def test_the_wheel_is_small_and_self_contained(python, cache, tmp_path):
+    subprocess.run([ROOT / "scripts/wheel.sh", tmp_path], check=True)
+    (wheel,) = tmp_path.glob(f"kernel_mlir-{km.__version__}-py3-none-*.whl")
+    assert wheel.stat().st_size < 50e6
+    assert "kernel_mlir/py.typed" in zipfile.ZipFile(wheel).namelist()
+
+    site = tmp_path / "site"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True
+    )
+    assert output_of(python(CALL, PYTHONPATH=str(site), PATH="")) == f"{site}/kernel_mlir/__init__.py 16.0\n"
+
+    library = site / "kernel_mlir/libkernel_mlir.so"
+    dynamic = subprocess.check_output(["readelf", "-d", library], text=True).splitlines()
+    needed = [line.partition("[")[2] for line in dynamic if "NEEDED" in line]
+    assert needed
+    assert [name for name in needed if not name.startswith(SYSTEM_LIBRARIES)] == []
+    exported = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True).split()
+    assert {name[:10] for name in exported} == {"__tvm_ffi_"}

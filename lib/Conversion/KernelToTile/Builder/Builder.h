@@ -71,8 +71,8 @@ public:
              const Exprs &initial, LoopBody body);
   /// Alternates `test`, whose first result says whether to go on, and `body`,
   /// which gets the others. Only scalars are carried.
-  void repeat(const Exprs &initial, function_ref<Exprs(Exprs)> test,
-              function_ref<Exprs(Exprs)> body);
+  Exprs repeat(const Exprs &initial, function_ref<Exprs(Exprs)> test,
+               function_ref<Exprs(Exprs)> body);
 
   // Memory.
   /// Swizzled as widely as a row allows, unless `plain`.

@@ -91,9 +91,9 @@ Exprs ScheduleBuilder::loop(const Expr &begin, const Expr &end,
   return wrapAll(*this, op.getResults());
 }
 
-void ScheduleBuilder::repeat(const Exprs &initial,
-                             function_ref<Exprs(Exprs)> test,
-                             function_ref<Exprs(Exprs)> body) {
+Exprs ScheduleBuilder::repeat(const Exprs &initial,
+                              function_ref<Exprs(Exprs)> test,
+                              function_ref<Exprs(Exprs)> body) {
   InsertPoint here = saveInsertionPoint();
   SmallVector<Value> inputs = carry(*this, initial);
   auto open = [&](Region &region, ValueRange like) {
@@ -116,6 +116,7 @@ void ScheduleBuilder::repeat(const Exprs &initial,
   Block *after = open(op.getAfter(), passed);
   fill(after, [&] { return body(wrapAll(*this, after->getArguments())); });
   restoreInsertionPoint(here);
+  return wrapAll(*this, op.getResults());
 }
 
 Shared ScheduleBuilder::alloc(Shape shape, Type element, bool plain) {

@@ -1,0 +1,106 @@
+// The gated delta rule: its operands, and how they are cut into items of work.
+//
+// An *item* is some rows of one head's state, over one run of tokens. A long
+// sequence is split into *segments*. Each but the last is an affine map of the
+// state, S -> S M + N, which a first launch finds and a second one chains. The
+// main launch then runs every segment from its true starting state.
+
+#ifndef KERNEL_MLIR_LIB_CONVERSION_KERNELTOTILE_DELTARULE_DELTARULE_H
+#define KERNEL_MLIR_LIB_CONVERSION_KERNELTOTILE_DELTARULE_DELTARULE_H
+
+#include "../Builder/Blocks.h"
+#include "../Families.h"
+
+namespace mlir::kernel {
+
+/// A `#kernel.delta_tile` with its choices made.
+struct DeltaTile {
+  int64_t chunk = 0, valueSlice = 0, stages = 0;
+  std::optional<int64_t> segment;
+};
+
+/// Whether the warp-specialised schedule can hold the state in its registers.
+bool usesWgmma(DeltaRuleOp op, const GpuTarget &gpu);
+/// Whether a segment's M fits shared memory, and the op allows splitting.
+bool canSplit(DeltaRuleOp op, const GpuTarget &gpu);
+llvm::Error checkTile(const DeltaTile &tile, DeltaRuleOp op,
+                      const GpuTarget &gpu);
+
+enum class DeltaPass { Summarise, Main };
+
+/// An item's numbers, all i32. A row of -1 means none.
+enum Field {
+  FirstToken,
+  Length,
+  /// 0 for padding, whose inputs count as zeros.
+  Readable,
+  Head,
+  /// The first row of the state. When summarising, rows of M follow those of N.
+  FirstRow,
+  InitialRow,
+  /// Where in `saved` a segment starts from, or when summarising ends.
+  SavedRow,
+  FinalRow,
+  /// The sequence's tokens before this segment, and its first checkpoint.
+  TokensBefore,
+  CheckpointRow,
+  FieldCount
+};
+using Item = std::function<Expr(Field)>;
+
+/// One segment of one sequence.
+struct Segment {
+  /// False for a slot that no sequence uses.
+  Expr exists;
+  Expr sequence, first, length;
+  /// Its number, and how many of the sequence's segments have a slot.
+  Expr number, slots, firstSlot;
+  Expr stateRow, initialRow;
+};
+
+struct DeltaProblem {
+  /// On the host, where it also copies operands that TMA cannot read.
+  DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op, const DeltaTile &tile);
+
+  ScheduleBuilder &b;
+  mutable DeltaRuleOp op;
+  DeltaTile tile;
+  int64_t heads, keySize, valueSize;
+  Type element;
+  Expr tokens, sequences;
+  /// Tokens in a segment, the length past which a sequence is split, and the
+  /// number of slots.
+  Expr segmentLength, splitAbove, slots;
+
+  /// `[heads, tokens, size]`.
+  Array q, k, v, out;
+  /// `[2 * slots, H, V, K]`: each slot's N, which chaining turns into the state
+  /// after it, and then the state before each sequence's first.
+  Array saved;
+  /// M = decay * (I + change). `[slots * H, K, K]` and `[slots, H]`.
+  Array change, decay;
+
+  int64_t slices(DeltaPass pass) const;
+  Expr itemCount(DeltaPass pass) const;
+  std::string name(StringRef what) const;
+
+  // In a kernel.
+  /// Numbers below `slots` name slots, and the rest sequences' last segments.
+  Segment findSegment(const Expr &number) const;
+  /// An item's fields, and last whether it exists.
+  Exprs findItem(DeltaPass pass, const Expr &index) const;
+  /// `rows` rows, from `first` on, of one head's state in `states`.
+  Array stateRows(const Array &states, const Expr &row, const Expr &head,
+                  const Expr &first, int64_t rows) const;
+};
+
+/// `counter`, if there is one, is set to zero by the summarising launch and
+/// hands out the main launch's items.
+void launchWgmma(const DeltaProblem &problem, DeltaPass pass,
+                 const Array &counter);
+void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
+void launchChain(const DeltaProblem &problem);
+
+} // namespace mlir::kernel
+
+#endif // KERNEL_MLIR_LIB_CONVERSION_KERNELTOTILE_DELTARULE_DELTARULE_H

@@ -1,0 +1,156 @@
+// Brings a chunk into shared memory, and turns its gates into factors.
+
+#include "Chunk.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace mlir::kernel;
+using std::numbers::log2e;
+
+ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
+                               bool async, int64_t warps)
+    : p(p), b(p.b), pass(pass), chunk(p.tile.chunk), warps(warps),
+      rows(16 * warps), products(b, async, warps),
+      queries(b, p.q, chunk, p.keySize, {.ragged = true}),
+      keys(b, p.k, chunk, p.keySize, {.ragged = true}),
+      values(b, p.v, chunk, p.tile.valueSlice, {.ragged = true}),
+      outputs(b, p.out, chunk, rows, {.ragged = true}) {}
+
+/// Rows past the sequence's end are a neighbour's, so they are never read.
+Corner ChunkAlgorithm::cornerOf(const Item &item, const Expr &index,
+                                const Array &array) const {
+  Expr done = index * chunk;
+  return {item(Head) / (p.heads / array.extents[0]), item(FirstToken) + done, 0,
+          clamp(item(Length) - done, 0, chunk) * item(Readable)};
+}
+
+void ChunkAlgorithm::loadKeys(const Item &item, const Expr &index,
+                              const ChunkBuffers &to, Slot &slot) const {
+  keys.load(cornerOf(item, index, p.k), to.k, slot);
+  if (hasOutput())
+    queries.load(cornerOf(item, index, p.q), to.q, slot);
+}
+
+/// Rows of M lie past V's last column, and so get zeros.
+void ChunkAlgorithm::loadValues(const Item &item, const Expr &index,
+                                const ChunkBuffers &to, Slot &slot) const {
+  Corner corner = cornerOf(item, index, p.v);
+  corner.column = item(FirstRow);
+  values.load(corner, to.v, slot);
+}
+
+/// A token to a lane, and the same in every warp.
+tile::LayoutAttr ChunkAlgorithm::tokenLayout(int64_t teamWarps) const {
+  return tile::fitLayout(b.getContext(), {{1, tile::warpSize, 1}},
+                         {{0, teamWarps, 0}}, {1, chunk});
+}
+
+Exprs ChunkAlgorithm::loadGates(const Item &item, const Expr &index,
+                                int64_t teamWarps) const {
+  Corner at = cornerOf(item, index, p.out);
+  Exprs gates;
+  for (Value operand : {Value(p.op.getG()), Value(p.op.getBeta())}) {
+    Array array = b.array(operand);
+    Expr loaded = array ? b.load(array.at(1, at.matrix)
+                                     .from(0, at.row)
+                                     .take(0, at.rows)
+                                     .expanded(0),
+                                 {1, chunk})
+                        : b.full({1, chunk}, 1);
+    gates.push_back(b.withLayout(loaded, tokenLayout(teamWarps)));
+  }
+  return gates;
+}
+
+Exprs ChunkAlgorithm::inverseNorms(ArrayRef<Shared> vectors,
+                                   int64_t teamWarps) const {
+  tile::LayoutAttr layout = tokenLayout(teamWarps);
+  Exprs sums(vectors.size(),
+             b.withLayout(b.full({1, chunk}, double(l2normEpsilon)), layout));
+  sums = b.loop(0, p.keySize, 8, sums, [&](const Expr &column, Exprs partial) {
+    for (auto [vector, sum] : llvm::zip(vectors, partial)) {
+      Expr x = b.withLayout(vector.columns(column, 8).transposed().read(),
+                            tile::fitLayout(layout, {8, chunk}))
+                   .f32();
+      for (int64_t i : llvm::seq(8))
+        sum = fma(b.slice(x, 0, i, 1), b.slice(x, 0, i, 1), sum);
+    }
+    return partial;
+  });
+  return llvm::map_to_vector<4>(
+      sums, [](const Expr &sum) { return Expr::apply<math::RsqrtOp>(sum); });
+}
+
+static Expr fastLog2(ScheduleBuilder &b, const Expr &x) {
+  return b.wrap(math::Log2Op::create(b, x.value(), arith::FastMathFlags::afn));
+}
+
+/// log2(alpha).
+static Expr logGate(const DeltaProblem &p, const Expr &g, const Expr &head) {
+  ScheduleBuilder &b = p.b;
+  if (!p.op.getG())
+    return b.full(g.shape(), 0);
+  if (p.op.getGate() != Gate::Raw)
+    return p.op.getGate() == Gate::Log ? g * log2e
+                                       : Expr::apply<math::Log2Op>(g);
+  auto ofHead = [&](Value operand) {
+    return b.load(b.array(operand)[head]).f32();
+  };
+  Expr x = g + ofHead(p.op.getDtBias());
+  Expr softplus = max(x, 0) + Expr::apply<math::Log1pOp>(exp2(abs(x) * -log2e));
+  return exp2(ofHead(p.op.getALog()) * log2e) * -log2e * softplus;
+}
+
+void ChunkAlgorithm::writeFactors(const Item &item, const Expr &index,
+                                  const Exprs &gates, const ChunkBuffers &in,
+                                  int64_t teamWarps,
+                                  function_ref<void()> awaitKeys) const {
+  Expr inside = b.iota({1, chunk}, 1) < cornerOf(item, index, p.out).rows;
+  // 2^-130 flushes to zero, so the floor changes nothing but keeps sums finite.
+  Expr step = logGate(p, gates[0].f32(), item(Head));
+  step = b.withLayout(select(inside, select(step < -125.0, -130.0, step), 0.0),
+                      tokenLayout(teamWarps));
+  Expr beta = gates[1].f32();
+  if (p.op.getBetaSigmoid())
+    beta = 1.0 / (1.0 + exp2(beta * -log2e));
+  beta = select(inside, beta, 0.0);
+
+  Expr keyNorm = b.full({1, chunk}, 1), queryNorm = keyNorm,
+       sum = b.runningSum(step, 1), columnLog = sum;
+  awaitKeys();
+  if (p.op.getL2norm()) {
+    Exprs norms = hasOutput() ? inverseNorms({in.k, in.q}, teamWarps)
+                              : inverseNorms(in.k, teamWarps);
+    keyNorm = norms.front();
+    queryNorm = norms.back();
+    columnLog = sum - fastLog2(b, keyNorm);
+  }
+  queryNorm =
+      queryNorm * (p.op.getScale() ? b.wrap(p.op.getScale())
+                                   : Expr(1 / std::sqrt(double(p.keySize))));
+  // Taken from the running sum itself, so that the last token's weight is
+  // exact.
+  Expr total =
+      b.reduce(select(equal(b.iota({1, chunk}, 1), chunk - 1), sum, 0.0),
+               tile::Combiner::add, 1);
+  Expr decay = exp2(sum);
+
+  auto write = [&](Factor row, const Expr &value) {
+    rowOf(in, row).write(
+        b.withLayout(value.broadcast({1, chunk}), tokenLayout(teamWarps)));
+  };
+  write(RowLog, sum);
+  write(ColumnLog, columnLog);
+  write(KeyRow, -beta * keyNorm);
+  write(Beta, beta);
+  write(Recall, -decay * keyNorm);
+  write(Write, exp2(total - sum) * keyNorm);
+  write(Whole, total);
+  if (hasOutput()) {
+    write(QueryRow, queryNorm);
+    write(Query, decay * queryNorm);
+  }
+}

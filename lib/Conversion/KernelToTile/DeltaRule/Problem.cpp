@@ -1,0 +1,192 @@
+// Cuts the work into items without the host knowing any sequence's length.
+//
+// Every segment but a sequence's last is `segmentLength` long, so at most one
+// starts in each stretch of that many tokens. The stretch's number is its
+// *slot* in the workspace, and no list of segments has to be built.
+
+#include "DeltaRule.h"
+
+#include "../Activation/Activation.h"
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
+                           const DeltaTile &tile)
+    : b(b), op(op), tile(tile), heads(op.getHeads()), keySize(op.getKeySize()),
+      valueSize(op.getValueSize()),
+      element(op.getQ().getType().getElementType()),
+      tokens(b.array(op.getQ()).extents[0]), sequences(1), segmentLength(64),
+      splitAbove(INT32_MAX), slots(0) {
+  b.require(tokens <= 1 << 30, "{0} tokens are too many; the limit is 2^30",
+            tokens);
+  if (Array starts = b.array(op.getCuSeqlens()))
+    sequences = starts.extents[0] - 1;
+  auto byHead = [&](Value operand) {
+    return withAlignedRows(b, b.array(operand)).swapped(0, 1);
+  };
+  q = byHead(op.getQ());
+  k = byHead(op.getK());
+  v = byHead(op.getV());
+  out = b.array(op.getOutput()).swapped(0, 1);
+  if (tile.segment == 0)
+    return;
+
+  // A segment is a block's fair share of the tokens. Splitting does 2.5 times
+  // the work, so it pays only for sequences of several shares.
+  if (tile.segment) {
+    splitAbove = segmentLength = *tile.segment * tile.chunk;
+  } else {
+    Expr shares = clamp(b.smCount() / (heads * slices(DeltaPass::Main)), 1, 32);
+    segmentLength = max(ceilDiv(tokens, shares * 64), 4) * 64;
+    splitAbove = min(segmentLength * 3 + 512, INT32_MAX);
+  }
+  slots = select(tokens > splitAbove, (max(tokens, 1) - 1) / segmentLength,
+                 b.i64(0));
+  saved = b.workspace({slots * 2, heads, valueSize, keySize}, b.getF32Type());
+  change = b.workspace({slots * heads, keySize, keySize}, element);
+  decay = b.workspace({slots, heads}, b.getF32Type());
+}
+
+int64_t DeltaProblem::slices(DeltaPass pass) const {
+  return llvm::divideCeil(valueSize, tile.valueSlice) +
+         (pass == DeltaPass::Summarise
+              ? llvm::divideCeil(keySize, tile.valueSlice)
+              : 0);
+}
+
+Expr DeltaProblem::itemCount(DeltaPass pass) const {
+  return (pass == DeltaPass::Main ? slots + sequences : slots) *
+         (heads * slices(pass));
+}
+
+std::string DeltaProblem::name(StringRef what) const {
+  return llvm::formatv("delta_{0}_{1}_h{2}_k{3}_v{4}_{5}x{6}", what,
+                       shortName(element), heads, keySize, valueSize,
+                       tile.chunk, tile.valueSlice);
+}
+
+Segment DeltaProblem::findSegment(const Expr &number) const {
+  Array starts = b.array(op.getCuSeqlens());
+  Expr inSlot = saved ? number < slots.i32() : Expr(false),
+       size = segmentLength.i32();
+  // Wrong lengths are clamped here, once, so nothing later can leave a tensor.
+  auto startOf = [&](const Expr &sequence) {
+    return starts ? clamp(b.load(starts[sequence]).i64(), 0, tokens).i32()
+                  : b.i32(sequence * tokens);
+  };
+
+  // A slot belongs to the sequence that holds its stretch's last token.
+  Segment s;
+  s.sequence =
+      !starts ? Expr(0)
+              : b.update(inSlot, {number - slots.i32()}, [&]() -> Exprs {
+                  Expr token = (number + 1) * size - 1;
+                  auto isWide = [&](const Exprs &range) -> Exprs {
+                    return {range[0] + 1 < range[1], range[0], range[1]};
+                  };
+                  return {b.repeat({0, sequences.i32()}, isWide,
+                                   [&](const Exprs &range) -> Exprs {
+                                     Expr middle = (range[0] + range[1]) / 2,
+                                          reached = startOf(middle) <= token;
+                                     return {select(reached, middle, range[0]),
+                                             select(reached, range[1], middle)};
+                                   })[0]};
+                })[0];
+  Expr begin = startOf(s.sequence),
+       length = max(startOf(s.sequence + 1) - begin, 0);
+
+  s.stateRow = b.i32(s.sequence);
+  if (Array indices = b.array(op.getStateIndices())) {
+    Expr index = b.load(indices[s.sequence]).i64(), valid = index >= 0;
+    for (Value pool : {Value(op.getInitialState()), Value(op.getFinalState())})
+      valid = pool ? valid & (index < min(b.array(pool).extents[0], INT32_MAX))
+                   : valid;
+    s.stateRow = select(valid, index.i32(), -1);
+  }
+  s.initialRow = op.getInitialState() ? s.stateRow : Expr(-1);
+  if (Array given = b.array(op.getHasInitialState()))
+    s.initialRow =
+        select(equal(b.load(given[s.sequence]), 0), -1, s.initialRow);
+
+  s.slots = saved ? select((length > splitAbove.i32()) & (s.stateRow >= 0),
+                           (length - 1) / size, 0)
+                  : Expr(0);
+  s.firstSlot = begin / size;
+  s.number = select(inSlot, number - s.firstSlot, s.slots);
+  s.exists = ~inSlot | ((s.number >= 0) & (s.number < s.slots));
+  s.first = begin + s.number * size;
+  s.length = select(inSlot, size, length - s.number * size);
+  return s;
+}
+
+Exprs DeltaProblem::findItem(DeltaPass pass, const Expr &index) const {
+  Segment s = findSegment(index / (heads * slices(pass)));
+  Exprs item(FieldCount, -1);
+  item[FirstToken] = s.first;
+  item[Length] = s.length;
+  item[Readable] = select(s.stateRow >= 0, 1, 0);
+  item[Head] = index / slices(pass) % heads;
+  item[FirstRow] = index % slices(pass) * tile.valueSlice;
+  item[TokensBefore] = s.number * segmentLength.i32();
+  item.push_back(s.exists);
+  if (pass == DeltaPass::Summarise) {
+    item[SavedRow] = s.firstSlot + s.number;
+    return item;
+  }
+
+  // Segments never read the caller's state, which the last may overwrite.
+  Expr whole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
+  item[InitialRow] = select(whole, s.initialRow, -1);
+  item[SavedRow] = select(
+      whole, -1, s.firstSlot + select(s.number > 0, s.number - 1, slots.i32()));
+  if (op.getKeepEmpty() && !op.getInitialState())
+    isLast = isLast & (s.length > 0);
+  item[FinalRow] = select(isLast, s.stateRow, -1);
+  if (Array starts = b.array(op.getCheckpointStarts())) {
+    Expr row = b.load(starts[s.sequence]).i64();
+    item[CheckpointRow] =
+        select((s.stateRow >= 0) & (row >= 0) & (row < 1 << 30), row.i32(), -1);
+  }
+  return item;
+}
+
+Array DeltaProblem::stateRows(const Array &states, const Expr &row,
+                              const Expr &head, const Expr &first,
+                              int64_t rows) const {
+  Array matrix = states[row][head];
+  Array window = matrix.from(0, first);
+  return *matrix.extents[0].constant() % tile.valueSlice ? window
+                                                         : window.take(0, rows);
+}
+
+LogicalResult kernel::schedule(ScheduleBuilder &b, DeltaRuleOp op) {
+  auto given = dyn_cast_or_null<DeltaTileAttr>(op.getTileAttr());
+  if (!given || !given.getChunk() || !given.getValueSlice() ||
+      !given.getStages())
+    return op.emitOpError("has no complete tile; run kernel-configure first");
+  DeltaTile tile{*given.getChunk(), *given.getValueSlice(), *given.getStages(),
+                 given.getSegment()};
+  if (llvm::Error error = checkTile(tile, op, b.gpu))
+    return emitError(op.getLoc(), toString(std::move(error)));
+  if (!canSplit(op, b.gpu))
+    tile.segment = 0;
+
+  DeltaProblem problem(b, op, tile);
+  b.require(problem.itemCount(DeltaPass::Main) <= 1 << 30,
+            "{0} sequences are too many", problem.sequences);
+  Array counter =
+      usesWgmma(op, b.gpu) ? b.workspace(Expr(1), b.getI32Type())[0] : Array();
+  auto launch = [&](DeltaPass pass) {
+    counter ? launchWgmma(problem, pass, counter)
+            : launchMmaSync(problem, pass);
+  };
+  b.when(problem.sequences > 0, [&] {
+    b.when(problem.slots > 0, [&] {
+      launch(DeltaPass::Summarise);
+      launchChain(problem);
+    });
+    launch(DeltaPass::Main);
+  });
+  return success();
+}

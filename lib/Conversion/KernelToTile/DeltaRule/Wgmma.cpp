@@ -1,0 +1,238 @@
+// The delta rule on sm_90a. A persistent block is an assembly line of four
+// roles, which stays full from one item to the next:
+//
+//   fetch --keys--> weigh --factors--> solve --solutions--> advance
+//     \----------------------values--------------------------/
+
+#include "Chunk.h"
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+namespace {
+class WgmmaSchedule {
+public:
+  WgmmaSchedule(const DeltaProblem &p, DeltaPass pass, const Array &counter)
+      : p(p), b(p.b), pass(pass), counter(counter),
+        algorithm(p, pass, /*async=*/true, 4), count(p.itemCount(pass)),
+        blocks(min(count, b.smCount())) {}
+  void launch();
+
+private:
+  void allocate();
+  ChunkBuffers buffers(const Expr &slot) const;
+  void fetch();
+  void weigh(const Expr &team, int64_t teams);
+  void solve(const Expr &team, int64_t teams);
+  void advance(const Expr &team);
+
+  /// `body` gets each item and its first chunk's slot.
+  void forEachItem(function_ref<void(const Item &, const Expr &)> body);
+  /// Teams take turns at chunks. `body` gets the item, chunk and slot.
+  void forOwnChunks(
+      const Expr &team, int64_t teams,
+      function_ref<void(const Item &, const Expr &, const Expr &)> body);
+  /// Slots count round in a period that every pipe's two phases divide.
+  Expr slotAfter(const Expr &slot, const Item &item) {
+    return (slot + algorithm.chunkCount(item)) % (4 * p.tile.stages);
+  }
+
+  const DeltaProblem &p;
+  ScheduleBuilder &b;
+  DeltaPass pass;
+  const Array &counter;
+  ChunkAlgorithm algorithm;
+  Expr count, blocks;
+  ChunkBuffers all;
+  Shared fields;
+  Pipe items, keys, factors, solutions, values;
+};
+} // namespace
+
+void WgmmaSchedule::allocate() {
+  int64_t stages = p.tile.stages, chunk = p.tile.chunk;
+  auto ring = [&](int64_t depth, int64_t columns, bool wanted = true) {
+    return wanted ? b.alloc({depth, chunk, columns}, p.element) : Shared();
+  };
+  all = {ring(stages, p.keySize, algorithm.hasOutput()),
+         ring(stages, p.keySize),
+         ring(2, p.tile.valueSlice),
+         b.alloc({stages, ChunkAlgorithm::factorRows, chunk}, b.getF32Type()),
+         ring(2, chunk),
+         ring(2, chunk, algorithm.hasOutput())};
+  fields = b.alloc({4, 1, FieldCount}, b.getI32Type());
+  items = b.pipe(4, fields);
+  // A slot of factors is free whenever that of keys is.
+  keys = b.pipe(stages, {all.q, all.k});
+  factors = b.pipe(stages, all.factors);
+  solutions = b.pipe(2, {all.t, all.p});
+  values = b.pipe(2, all.v);
+}
+
+ChunkBuffers WgmmaSchedule::buffers(const Expr &slot) const {
+  auto at = [&](const Shared &ring) { return ring ? ring[slot] : ring; };
+  return {at(all.q),       at(all.k), at(all.v),
+          at(all.factors), at(all.t), at(all.p)};
+}
+
+/// Takes items, tells the other roles of them, and loads their chunks. It takes
+/// the next item only when this one is nearly done, which balances any batch.
+void WgmmaSchedule::fetch() {
+  auto announce = [&](const Expr &number, ArrayRef<Expr> item) {
+    items.acquire(number);
+    for (auto [field, value] : llvm::enumerate(item))
+      fields[number].columns(field, 1).write(value);
+    items.commit(number);
+  };
+  auto isLeft = [&](Exprs carried) {
+    carried.insert(carried.begin(), carried[0] < count.i32());
+    return carried;
+  };
+  Exprs end =
+      b.repeat({b.blockId(), 0, 0}, isLeft, [&](const Exprs &carried) -> Exprs {
+        Expr index = carried[0], number = carried[1], first = carried[2];
+        Exprs found = p.findItem(pass, index);
+        Item item = [&](Field field) { return found[field]; };
+        Exprs next = b.update(found.back(), {number, first}, [&]() -> Exprs {
+          announce(number, ArrayRef(found).drop_back());
+          algorithm.prefetchState(item);
+          b.loop(0, algorithm.chunkCount(item), 1, {},
+                 [&](const Expr &chunk, const Exprs &) {
+                   for (auto [pipe, load] :
+                        {std::pair(keys, &ChunkAlgorithm::loadKeys),
+                         std::pair(values, &ChunkAlgorithm::loadValues)}) {
+                     Slot slot{pipe, first + chunk};
+                     pipe.acquire(slot.index);
+                     (algorithm.*load)(item, chunk, buffers(slot.index), slot);
+                     pipe.commit(slot.index);
+                   }
+                   return Exprs();
+                 });
+          return {number + 1, slotAfter(first, item)};
+        });
+        // Segments are all alike, so summarising just deals them out.
+        Expr isContested = algorithm.hasOutput() ? count > blocks : Expr(false);
+        index = b.update(isContested, {index}, [&]() -> Exprs {
+          return {b.atomicAdd(counter, 1)};
+        })[0];
+        return {index + blocks.i32(), next[0], next[1]};
+      });
+  announce(end[1], Exprs(Length + 1, -1));
+}
+
+void WgmmaSchedule::forEachItem(
+    function_ref<void(const Item &, const Expr &)> body) {
+  auto itemAt = [&](const Expr &number) -> Item {
+    return [=, this](int field) {
+      return fields[number].columns(field, 1).readScalar();
+    };
+  };
+  auto isReal = [&](const Exprs &carried) -> Exprs {
+    items.wait(carried[0]);
+    return {itemAt(carried[0])(Length) >= 0, carried[0], carried[1]};
+  };
+  b.repeat({0, 0}, isReal, [&](const Exprs &carried) -> Exprs {
+    Item item = itemAt(carried[0]);
+    body(item, carried[1]);
+    Expr next = slotAfter(carried[1], item);
+    items.release(carried[0]);
+    return {carried[0] + 1, next};
+  });
+}
+
+void WgmmaSchedule::forOwnChunks(
+    const Expr &team, int64_t teams,
+    function_ref<void(const Item &, const Expr &, const Expr &)> body) {
+  forEachItem([&](const Item &item, const Expr &first) {
+    b.loop((team + teams - first % teams) % teams, algorithm.chunkCount(item),
+           teams, {}, [&](const Expr &chunk, const Exprs &) {
+             body(item, chunk, first + chunk);
+             return Exprs();
+           });
+  });
+}
+
+void WgmmaSchedule::weigh(const Expr &team, int64_t teams) {
+  forOwnChunks(team, teams,
+               [&](const Item &item, const Expr &chunk, const Expr &slot) {
+                 Exprs gates = algorithm.loadGates(item, chunk, 1);
+                 algorithm.writeFactors(item, chunk, gates, buffers(slot), 1,
+                                        [&] { keys.wait(slot); });
+                 factors.commit(slot, /*solo=*/true);
+               });
+}
+
+void WgmmaSchedule::solve(const Expr &team, int64_t teams) {
+  forOwnChunks(team, teams, [&](const Item &, const Expr &, const Expr &slot) {
+    factors.wait(slot);
+    algorithm.solve(buffers(slot), [&] { solutions.acquire(slot); });
+    solutions.commit(slot, /*solo=*/true);
+  });
+}
+
+/// The other roles are done with a chunk by the time it is solved, so this one
+/// alone releases it.
+void WgmmaSchedule::advance(const Expr &team) {
+  forEachItem([&](const Item &item, const Expr &first) {
+    Expr skip = team * 64;
+    Exprs state = b.loop(
+        0, algorithm.chunkCount(item), 1, algorithm.loadState(item, skip),
+        [&](const Expr &chunk, const Exprs &old) {
+          Expr slot = first + chunk;
+          factors.wait(slot);
+          return algorithm.advance(item, skip, chunk, old, buffers(slot),
+                                   [&](Step step) {
+                                     switch (step) {
+                                     case Step::NeedValues:
+                                       return values.wait(slot);
+                                     case Step::DoneWithValues:
+                                       return values.release(slot);
+                                     case Step::NeedSolution:
+                                       return solutions.wait(slot);
+                                     case Step::DoneWithAll:
+                                       solutions.release(slot);
+                                       return keys.release(slot);
+                                     }
+                                   });
+        });
+    algorithm.storeState(item, skip, state);
+  });
+}
+
+void WgmmaSchedule::launch() {
+  auto resetCounter = [&] {
+    b.store(b.i32(0), counter, equal(b.blockId(), 0));
+  };
+  if (algorithm.hasOutput())
+    b.when(equal(p.slots, 0) & (count > blocks), [&] {
+      b.launch({"delta_reset", 1, 1}, [&] {
+        b.awaitPriorGrid();
+        resetCounter();
+      });
+    });
+
+  // Three warpgroups multiply. Teams that take turns must divide the stages, so
+  // that each team sees every phase of its own slots.
+  int64_t advancers = p.tile.valueSlice / 64, solvers = 3 - advancers,
+          weighers = p.tile.stages % 2 ? 3 : 2;
+  b.launch({p.name(algorithm.hasOutput() ? "rule" : "summary"), blocks, 16},
+           [&] {
+             allocate();
+             b.awaitPriorGrid();
+             if (!algorithm.hasOutput())
+               resetCounter();
+             b.role({4, advancers, advancers == 2 ? 184 : 216},
+                    [&](const Expr &team) { advance(team); });
+             b.role({4, solvers, solvers == 2 ? 120 : 104},
+                    [&](const Expr &team) { solve(team, solvers); });
+             int64_t registers = advancers == 2 ? 40 : 56;
+             b.role({1, weighers, registers},
+                    [&](const Expr &team) { weigh(team, weighers); });
+             b.role({1, 1, registers}, [&](const Expr &) { fetch(); });
+           });
+}
+
+void kernel::launchWgmma(const DeltaProblem &problem, DeltaPass pass,
+                         const Array &counter) {
+  WgmmaSchedule(problem, pass, counter).launch();
+}

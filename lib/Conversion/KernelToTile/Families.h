@@ -12,6 +12,8 @@ namespace mlir::kernel {
 struct Variant {
   Attribute tile;
   Expr condition;
+  /// Other attributes that were chosen with it.
+  SmallVector<NamedAttribute> others = {};
 };
 using Variants = SmallVector<Variant>;
 

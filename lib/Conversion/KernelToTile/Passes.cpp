@@ -40,6 +40,8 @@ static void replaceByVariants(ScheduleBuilder &b, Operation *op,
                               const Variants &variants) {
   for (const Variant &variant : variants) {
     op->setAttr("tile", variant.tile);
+    for (NamedAttribute other : variant.others)
+      op->setAttr(other.getName(), other.getValue());
     if (&variant == &variants.back()) {
       b.clone(*op);
       break;

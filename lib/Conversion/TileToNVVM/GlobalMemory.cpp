@@ -66,7 +66,15 @@ static SmallVector<Run> vectorsOf(const GlobalAccess &access, LayoutAttr layout,
     return {Run{{}, {0}}};
   int64_t length = std::gcd(runLength(layout, access.inner()),
                             std::gcd(access.contiguous(), aligned));
-  return Lowering::runsOf(layout, access.shape.size(), access.inner(), length);
+  length = std::gcd(length, std::max<int64_t>(1, access.widest / access.bytes));
+  SmallVector<Run> runs =
+      Lowering::runsOf(layout, access.shape.size(), access.inner(), length);
+  if (access.byColumns)
+    llvm::sort(runs, [](const Run &a, const Run &b) {
+      return std::tie(a.start.back(), a.start) <
+             std::tie(b.start.back(), b.start);
+    });
+  return runs;
 }
 
 /// The 16 bytes at any address, cut from the two aligned pieces around them.

@@ -192,13 +192,14 @@ static MatrixAccesses planMatrices(Lowering &l, const SharedView &view,
 }
 
 static SmallVector<Access> planVectors(Lowering &l, const SharedView &view,
-                                       Type type) {
+                                       Type type, int64_t widest = 16) {
   LayoutAttr layout = layoutOf(type);
   int64_t rank = std::ssize(shapeOf(type));
   if (!layout)
     return {{SharedAddresses(l, view, {}).at({}), {Run{{}, {0}}}}};
   int64_t length =
       std::gcd(runLength(layout, view.inner()), alignedElements(view));
+  length = std::gcd(length, std::max<int64_t>(1, widest / elementBytes(type)));
   SharedAddresses addresses(l, view, l.origin(layout, rank));
   return llvm::map_to_vector(
       Lowering::runsOf(layout, rank, view.inner(), length),
@@ -264,7 +265,7 @@ void Lowering::lower(WriteOp op) {
   };
 
   when(layout ? isOwner(layout) : isLeader(), [&] {
-    MatrixAccesses plan = layout && gpu.isHopper()
+    MatrixAccesses plan = layout && gpu.isHopper() && op.getWidest() == 16
                               ? planMatrices(*this, view, type)
                               : MatrixAccesses();
     for (auto &[address, words] : plan.accesses)
@@ -274,7 +275,8 @@ void Lowering::lower(WriteOp op) {
                                b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8),
                                NVVM::LdStMatrixEltType::B16);
     if (plan.accesses.empty())
-      for (auto &[address, words] : planVectors(*this, view, type))
+      for (auto &[address, words] :
+           planVectors(*this, view, type, int64_t(op.getWidest())))
         LLVM::StoreOp::create(b, bitsOf(words[0]), address,
                               words[0].registers.size() * elementBytes(type));
   });

@@ -44,10 +44,15 @@ public:
   void launch();
 
 private:
+  bool isColumnMajor() const;
+  void launchByColumns();
   SmallVector<Sweep> planSweeps();
   tile::LayoutAttr layoutFor(const Sweep &sweep, int64_t &pieces);
   void run(const Sweep &sweep, const Expr &block);
-  Array rowOf(Array array, Expr row);
+  Array entry(Array array, Expr index, int64_t rank);
+  Array rowOf(const Array &array, const Expr &row) {
+    return entry(array, row, last);
+  }
 
   static constexpr int64_t warps = 4;
   ScheduleBuilder &b;
@@ -109,10 +114,11 @@ tile::LayoutAttr ElementwiseSchedule::layoutFor(const Sweep &sweep,
                          {{0, warps, down}}, {pieces, sweep.width});
 }
 
-Array ElementwiseSchedule::rowOf(Array array, Expr row) {
-  for (int64_t d = last - 1; d >= 0; --d) {
-    array = array.at(d, d ? row % p.out.extents[d] : row);
-    row = d ? row / p.out.extents[d] : row;
+/// Fixes the first `rank` dimensions, which `index` counts through.
+Array ElementwiseSchedule::entry(Array array, Expr index, int64_t rank) {
+  for (int64_t d = rank - 1; d >= 0; --d) {
+    array = array.at(d, d ? index % p.out.extents[d] : index);
+    index = d ? index / p.out.extents[d] : index;
   }
   return array;
 }
@@ -174,9 +180,69 @@ void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
   b.store(y, out, live);
 }
 
+bool ElementwiseSchedule::isColumnMajor() const {
+  return last > 0 && !p.input.isContiguous(last) &&
+         p.input.isContiguous(last - 1) && !p.group && !p.expertIds;
+}
+
+/// Pieces of rows would waste most of each line that they read. So a block
+/// reads a tile down its columns, and turns it round in shared memory.
+void ElementwiseSchedule::launchByColumns() {
+  constexpr int64_t team = 8;
+  if (p.gating == Gating::Interleaved) {
+    inputs.push_back(p.input.from(last, 1));
+    for (Array &input : inputs)
+      input.strides[last] = input.strides[last] * 2;
+  }
+  Expr height = p.out.extents[last - 1], matrices = 1;
+  for (const Expr &extent : ArrayRef(p.out.extents).drop_back(2))
+    matrices = matrices * extent;
+  // A thread moves up to a word at a time, in both directions.
+  int64_t tall = std::gcd(std::gcd(4, p.input.transposed().rowAlignment()) /
+                              p.input.bytes(),
+                          height.constant().value_or(1)),
+          wide = 4 / p.out.bytes();
+  tile::Coordinate shape{tile::warpSize * tall, tile::warpSize * wide};
+  Expr down = ceilDiv(height, shape[0]), across = ceilDiv(width, shape[1]);
+
+  b.launch({p.name + "_by_columns", matrices * down * across, team}, [&] {
+    Expr block = b.blockId(), line = block / down.i32();
+    Expr corner[] = {(block % down.i32()).i64() * shape[0],
+                     (line % across.i32()).i64() * shape[1]};
+    auto window = [&](const Array &array) {
+      Array matrix = entry(array, line / across.i32(), last - 1);
+      for (int64_t d : {0, 1})
+        matrix = matrix.extents[d].constant() == 1 ? matrix.at(d, 0).expanded(d)
+                                                   : matrix.from(d, corner[d]);
+      return matrix;
+    };
+    b.awaitPriorGrid();
+    Array out = window(p.out);
+    Exprs arguments;
+    for (const Array &array : llvm::concat<const Array>(inputs, p.extras))
+      arguments.push_back(
+          b.load(window(array).take(0, out.extents[0]).take(1, out.extents[1]),
+                 shape));
+    Expr y = b.withLayout(p.body ? b.apply(*p.body, arguments) : arguments[0],
+                          tile::fitLayout(b.getContext(),
+                                          {{0, tile::warpSize, tall}},
+                                          {{1, team, wide}}, shape));
+    if (!out.isContiguous(0)) {
+      // Rows an odd number of words apart spread each column over the banks.
+      Shared turned = b.alloc({shape[0], shape[1] + wide}, out.element, true)
+                          .columns(0, shape[1]);
+      turned.write(y);
+      y = turned.read();
+    }
+    b.store(y, out);
+  });
+}
+
 void ElementwiseSchedule::launch() {
   if (width.constant() == 0)
     return;
+  if (isColumnMajor())
+    return launchByColumns();
   SmallVector<Sweep> sweeps = planSweeps();
   Exprs starts{0};
   for (const Sweep &sweep : sweeps) {

@@ -16,13 +16,19 @@ Blocks::Blocks(ScheduleBuilder &b, const Array &matrices, int64_t rows,
   if (!b.gpu.isHopper() || matrices.rowAlignment() < 16 || swizzle < 32 ||
       rows % 8)
     return;
+  Expr isEmpty = b.i1(false);
+  for (const Expr &extent : matrices.extents)
+    isEmpty = isEmpty | (extent < 1);
   Exprs extents, strides;
   for (auto [extent, stride] : llvm::zip(matrices.extents, matrices.strides)) {
     extents.push_back(max(extent, 1));
-    strides.push_back(extent.constant() == 1 ? Expr(16) : stride * bytes);
+    // A stride that is never taken need not keep the promise of alignment.
+    strides.push_back(
+        select(isEmpty | (extent <= 1), b.i64(16), stride * bytes));
   }
   strides.pop_back();
-  Expr address = matrices.address;
+  // An empty tensor's address may be null, which no map can hold.
+  Expr address = select(isEmpty, 16, matrices.address);
   SmallVector<int64_t> box{1, rows / options.sharers, swizzle / bytes};
   if (options.ragged) {
     address = address - strides[1] * rows;

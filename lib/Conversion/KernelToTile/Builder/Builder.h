@@ -80,8 +80,9 @@ public:
   Pipe pipe(int64_t depth, ArrayRef<Shared> buffers);
   /// The tile of `shape` at the start of `array`, with zeros past its extents.
   Expr load(const Array &array, Shape shape = {}, const Expr &mask = {},
-            bool overread = false);
-  void store(const Expr &value, const Array &array, const Expr &mask = {});
+            bool overread = false, Vectors vectors = {});
+  void store(const Expr &value, const Array &array, const Expr &mask = {},
+             Vectors vectors = {});
   /// Extents, which may be huge or negative, as the bounds of a tile.
   SmallVector<Value> bounds(const Array &array, Shape shape);
   void prefetch(const Expr &addresses);
@@ -95,7 +96,7 @@ public:
   Expr slice(const Expr &value, int64_t dimension, int64_t start,
              int64_t count);
   Expr concat(ArrayRef<Expr> parts, int64_t dimension);
-  Expr transpose(const Expr &value);
+  Expr transpose(const Expr &value, Shape permutation = {1, 0});
   Expr reshape(const Expr &value, Shape shape);
   Expr reduce(const Expr &value, tile::Combiner combiner, int64_t dimension);
   Expr runningSum(const Expr &value, int64_t dimension);

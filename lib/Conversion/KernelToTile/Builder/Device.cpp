@@ -3,6 +3,7 @@
 #include "Builder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <numeric>
@@ -150,20 +151,21 @@ SmallVector<Value> ScheduleBuilder::bounds(const Array &array, Shape shape) {
 }
 
 Expr ScheduleBuilder::load(const Array &array, Shape shape, const Expr &mask,
-                           bool overread) {
+                           bool overread, Vectors vectors) {
   Type type = shape.empty() ? array.element
                             : RankedTensorType::get(shape, array.element);
   return wrap(tile::LoadOp::create(
       *this, type, array.address.value(), values(array.strides, getI64Type()),
-      bounds(array, shape), mask ? i1(mask).value() : Value(), overread));
+      bounds(array, shape), mask ? i1(mask).value() : Value(), overread,
+      vectors.widest, vectors.byColumns));
 }
 
 void ScheduleBuilder::store(const Expr &value, const Array &array,
-                            const Expr &mask) {
+                            const Expr &mask, Vectors vectors) {
   tile::StoreOp::create(
       *this, value.as(*this, array.element).value(), array.address.value(),
       values(array.strides, getI64Type()), bounds(array, value.shape()),
-      mask ? i1(mask).value() : Value());
+      mask ? i1(mask).value() : Value(), vectors.widest, vectors.byColumns);
 }
 
 void ScheduleBuilder::prefetch(const Expr &addresses) {
@@ -206,11 +208,11 @@ Expr ScheduleBuilder::concat(ArrayRef<Expr> parts, int64_t dimension) {
       *this, type, values(parts, parts[0].element()), dimension));
 }
 
-Expr ScheduleBuilder::transpose(const Expr &value) {
-  auto type = RankedTensorType::get({value.shape()[1], value.shape()[0]},
-                                    value.element());
+Expr ScheduleBuilder::transpose(const Expr &value, Shape permutation) {
+  auto type = RankedTensorType::get(
+      applyPermutation(value.shape(), permutation), value.element());
   return wrap(
-      tile::TransposeOp::create(*this, type, value.value(), Shape{1, 0}));
+      tile::TransposeOp::create(*this, type, value.value(), permutation));
 }
 
 Expr ScheduleBuilder::reshape(const Expr &value, Shape shape) {

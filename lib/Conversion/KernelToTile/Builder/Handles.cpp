@@ -100,8 +100,8 @@ Expr Shared::readScalar() const {
   return {*b, tile::ReadOp::create(*b, element(), view)};
 }
 
-void Shared::write(const Expr &value) const {
-  tile::WriteOp::create(*b, value.as(*b, element()).value(), view);
+void Shared::write(const Expr &value, int64_t widest) const {
+  tile::WriteOp::create(*b, value.as(*b, element()).value(), view, widest);
 }
 
 void Pipe::acquire(const Expr &index) const {

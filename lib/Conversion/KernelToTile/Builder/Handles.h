@@ -12,6 +12,12 @@ using tile::Expr;
 using tile::Shape;
 using Exprs = SmallVector<Expr, 4>;
 
+/// How a thread cuts its part of a tile into accesses, as in `tile.load`.
+struct Vectors {
+  int64_t widest = 16;
+  bool byColumns = false;
+};
+
 /// A strided array in global memory. Strides count elements.
 struct Array {
   Expr address;
@@ -68,7 +74,7 @@ public:
   Expr read() const;
   Expr readScalar() const;
   /// Rounds `value` to the element type.
-  void write(const Expr &value) const;
+  void write(const Expr &value, int64_t widest = 16) const;
 
 private:
   Shared part(int64_t dimension, const Expr &start, int64_t count) const;

@@ -1,7 +1,6 @@
-// Chooses tiles by a model of waves, traffic and shared memory. When M is known
-// only at run time, a few tiles share the sizes between them.
+// Chooses tiles by a model of waves, traffic and shared memory.
 
-#include "Gemm.h"
+#include "Fma.h"
 
 #include <set>
 
@@ -9,9 +8,7 @@ using namespace mlir;
 using namespace mlir::kernel;
 
 namespace {
-struct Sizes {
-  double batches, m, n, k;
-};
+using Sizes = GemmSizes;
 
 /// What one multiprocessor does in a cycle, and the card as a whole.
 struct Rates {
@@ -141,69 +138,20 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
 
 FailureOr<Variants> kernel::configure(ScheduleBuilder &b, GemmOp op) {
   GemmProblem p(b, op);
+  if (failed(checkAttributes(p)))
+    return failure();
+  if (!p.onTensorCores)
+    return configureFma(b, p);
   Attribute attribute = op.getTile().value_or(
       GemmTileAttr::get(b.getContext(), {}, {}, {}, {}, {}, {}, {}, {}, {}));
-  auto given = dyn_cast<GemmTileAttr>(attribute);
-  if (!given)
-    return op.emitOpError("has tile ")
-           << attribute << "; give a #kernel.gemm_tile";
-  if (op.getATransfer() || op.getBTransfer() || op.getOutTransfer())
-    return op.emitOpError(
-        "has a transfer attribute, which tensor-core schedules do not take");
-  auto tiles = candidates(given, p, b.gpu);
+  auto tiles = candidates(cast<GemmTileAttr>(attribute), p, b.gpu);
   if (!tiles)
     return emitError(op.getLoc(), toString(tiles.takeError()));
 
-  SmallVector<int64_t> limits{8,   16,   32,   64,   128,  256,  384,  512,
-                              768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
-  if (std::optional<int64_t> rows = p.extent(0).constant())
-    limits = {*rows};
-  auto typical = [](const Expr &extent, int64_t guess) {
-    return double(std::max<int64_t>(1, extent.constant().value_or(guess)));
-  };
-  SmallVector<SmallVector<double>> costs;
-  for (int64_t rows : limits) {
-    Sizes sizes{typical(p.batches(), 8), typical(rows, 0),
-                typical(p.extent(1), 4096), typical(p.depth(), 4096)};
-    costs.push_back(llvm::map_to_vector(*tiles, [&](const GemmTile &t) {
-      return std::log(estimate(t, p, sizes, b.gpu));
-    }));
-  }
-
-  // Start from each size's best tile, and drop the one that is missed least.
-  constexpr size_t mostVariants = 8;
-  std::set<size_t> kept;
-  for (ArrayRef<double> row : costs)
-    kept.insert(llvm::min_element(row) - row.begin());
-  auto bestOf = [&](ArrayRef<double> row, size_t without = SIZE_MAX) {
-    return *llvm::min_element(kept, [&](size_t x, size_t y) {
-      return std::pair(x == without, row[x]) < std::pair(y == without, row[y]);
-    });
-  };
-  auto costWithout = [&](size_t tile) {
-    return llvm::sum_of(llvm::map_range(costs,
-                                        [&](ArrayRef<double> row) {
-                                          return row[bestOf(row, tile)];
-                                        }),
-                        0.0);
-  };
-  while (kept.size() > mostVariants)
-    kept.erase(llvm::min_element(kept, [&](size_t x, size_t y) {
-      return costWithout(x) < costWithout(y);
-    }));
-
-  Variants variants;
-  Expr rows = p.extent(0);
-  for (auto [index, limit] : llvm::enumerate(limits)) {
-    Attribute tile = (*tiles)[bestOf(costs[index])].toAttr(b.getContext());
-    Expr inRange = (index ? rows > limits[index - 1] : Expr(-1)) &
-                   (limit == limits.back() ? Expr(-1) : rows <= limit);
-    auto *known = llvm::find_if(
-        variants, [&](const Variant &v) { return v.tile == tile; });
-    if (known == variants.end())
-      variants.push_back({tile, inRange});
-    else
-      known->condition = known->condition | inRange;
-  }
-  return variants;
+  Variants choices;
+  for (const GemmTile &tile : *tiles)
+    choices.push_back({tile.toAttr(b.getContext()), {}});
+  return shareRows(p, choices, [&](size_t choice, GemmSizes sizes) {
+    return estimate((*tiles)[choice], p, sizes, b.gpu);
+  });
 }

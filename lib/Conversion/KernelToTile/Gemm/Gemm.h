@@ -30,18 +30,30 @@ struct GemmProblem {
   std::vector<Array> extras;
   GemmOp op;
   bool isSwapped = false;
+  bool onTensorCores;
+  /// Whether M, N and K are promised to be multiples of the tile.
+  std::array<bool, 3> isWhole = {};
 
   Type element() const { return sides[0][0].element; }
   int64_t bytes() const { return sides[0][0].bytes(); }
   int64_t parts(int side) const { return std::ssize(sides[side]); }
   Expr batches() const { return out.extents[0]; }
-  Expr extent(int side) const { return out.extents[1 + side]; }
+  /// M, N or K.
+  Expr extent(int dimension) const {
+    return dimension == 2 ? depth() : out.extents[1 + dimension];
+  }
+  void setExtent(int dimension, const Expr &value);
   Expr depth() const { return sides[0][0].extents[2]; }
   /// Whether a side's K is contiguous, once `prepareOperands` has run.
   bool isDepthMajor(int side) const;
   bool isColumnMajor() const {
     return out.isContiguous(1) && !out.isContiguous(2);
   }
+
+  /// `count` entries from `start` on of `array`'s dimension `own`, which is the
+  /// problem's `dimension`.
+  Array cut(const Array &array, int64_t own, int dimension, const Expr &start,
+            int64_t count) const;
 
   /// Makes it the transposed product.
   void swapSides();
@@ -56,6 +68,23 @@ struct GemmProblem {
               const Corner &corner) const;
 };
 
+template <typename... Args>
+llvm::Error refuse(const char *format, Args &&...args) {
+  return llvm::createStringError(
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+/// A call's extents, as cost models take them.
+struct GemmSizes {
+  double batches, m, n, k;
+};
+
+/// Gives each range of M the cheapest of a few of `choices`.
+Variants shareRows(const GemmProblem &problem, ArrayRef<Variant> choices,
+                   function_ref<double(size_t choice, GemmSizes)> cost);
+
+/// Refuses attributes that the problem's schedule has no use for.
+LogicalResult checkAttributes(const GemmProblem &problem);
 /// Refuses a tile that the problem cannot use, with the rule that it breaks.
 llvm::Error checkTile(const GemmTile &tile, const GemmProblem &problem,
                       const GpuTarget &gpu);

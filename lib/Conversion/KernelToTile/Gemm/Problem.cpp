@@ -1,6 +1,6 @@
 // From a kernel.gemm op to a problem, and on to its schedule.
 
-#include "Gemm.h"
+#include "Fma.h"
 
 #include "../Activation/Activation.h"
 
@@ -20,11 +20,31 @@ GemmProblem::GemmProblem(ScheduleBuilder &b, GemmOp op) : op(op) {
   out = batched(op.getOut());
   for (Value extra : op.getExtras())
     extras.push_back(batched(extra));
+  bool needsFma = element().isF32() || (element().isBF16() && !b.gpu.hasBF16());
+  onTensorCores =
+      op.getTile() ? !isa<FmaTileAttr>(op.getTileAttr()) : !needsFma;
+}
+
+void GemmProblem::setExtent(int dimension, const Expr &value) {
+  for (int side : {0, 1})
+    for (Array &array : sides[side])
+      if (dimension == 2 || dimension == side)
+        array.extents[dimension == 2 ? 2 : 1] = value;
+  if (dimension < 2)
+    out.extents[1 + dimension] = value;
+}
+
+Array GemmProblem::cut(const Array &array, int64_t own, int dimension,
+                       const Expr &start, int64_t count) const {
+  Array rest = array.from(own, start);
+  return rest.take(own, isWhole[dimension] ? Expr(count)
+                                           : array.extents[own].i32() - start);
 }
 
 bool GemmProblem::isDepthMajor(int side) const {
   const Array &array = sides[side][0];
-  return bytes() == 1 || array.isContiguous(2) || !array.isContiguous(1);
+  return (onTensorCores && bytes() == 1) || array.isContiguous(2) ||
+         !array.isContiguous(1);
 }
 
 void GemmProblem::swapSides() {
@@ -65,31 +85,65 @@ Expr GemmProblem::finish(ScheduleBuilder &b, ArrayRef<Expr> sums,
   for (const Array &extra : extras) {
     Array window = extra[corner.matrix];
     tile::Coordinate shape(sums[0].shape());
-    for (int64_t d : {0, 1}) {
+    for (int d : {0, 1}) {
       if (window.extents[d].constant() == 1)
         shape[d] = 1;
       else
-        window = window.from(d, d ? corner.column : corner.row);
+        window = cut(window, d, d, d ? corner.column : corner.row, shape[d]);
     }
     arguments.push_back(b.load(window, shape).f32().broadcast(sums[0].shape()));
   }
   return b.apply(epilogue, arguments);
 }
 
+LogicalResult kernel::checkAttributes(const GemmProblem &problem) {
+  GemmOp op = problem.op;
+  if (op.getTile() && !isa<GemmTileAttr, FmaTileAttr>(op.getTileAttr()))
+    return op.emitOpError("has tile ")
+           << op.getTileAttr()
+           << "; give a #kernel.gemm_tile or a #kernel.fma_tile";
+  for (NamedAttribute other : op->getDiscardableAttrs())
+    if (isa<TransferAttr, OutTransferAttr, GemmTileAttr, FmaTileAttr>(
+            other.getValue()))
+      return op.emitOpError("has ")
+             << other.getName()
+             << "; it takes tile, a_transfer, out_transfer and one b_transfer";
+  if (problem.onTensorCores &&
+      (op.getATransfer() || op.getBTransfer() || op.getOutTransfer()))
+    return op.emitOpError(
+        "has a transfer attribute, but on tensor cores the swizzle fixes how "
+        "operands move; leave it out, or give a #kernel.fma_tile");
+  return success();
+}
+
 LogicalResult kernel::schedule(ScheduleBuilder &b, GemmOp op) {
   GemmProblem problem(b, op);
-  std::optional<GemmTile> tile =
-      GemmTile::from(dyn_cast_or_null<GemmTileAttr>(op.getTileAttr()));
-  if (!tile)
+  if (failed(checkAttributes(problem)))
+    return failure();
+  for (int dimension : {0, 1, 2})
+    b.require(problem.extent(dimension) <= INT32_MAX - 4096,
+              "a GEMM extent of {0} is too large; the limit is 2^31 - 4097",
+              problem.extent(dimension));
+  auto unconfigured = [&] {
     return op.emitOpError("has no complete tile; run kernel-configure first");
+  };
+
+  if (!problem.onTensorCores) {
+    if (!op.getTile())
+      return unconfigured();
+    auto configs = fmaCandidates(problem, b.gpu);
+    if (!configs)
+      return emitError(op.getLoc(), toString(configs.takeError()));
+    scheduleFma(b, problem, configs->front());
+    return success();
+  }
+
+  std::optional<GemmTile> tile =
+      GemmTile::from(cast_or_null<GemmTileAttr>(op.getTileAttr()));
+  if (!tile)
+    return unconfigured();
   if (llvm::Error error = checkTile(*tile, problem, b.gpu))
     return emitError(op.getLoc(), toString(std::move(error)));
-
-  for (const Expr &extent :
-       {problem.extent(0), problem.extent(1), problem.depth()})
-    b.require(extent <= INT32_MAX - 4096,
-              "a GEMM extent of {0} is too large; the limit is 2^31 - 4097",
-              extent);
   problem.prepareOperands(b);
   if (tile->swap)
     problem.swapSides();

@@ -66,12 +66,6 @@ int64_t kernel::residentBlocks(const GemmTile &t, const GemmProblem &p,
              : std::clamp<int64_t>(std::min(byMemory, 256 / registers), 1, 4);
 }
 
-template <typename... Args>
-static llvm::Error refuse(const char *format, Args &&...args) {
-  return llvm::createStringError(
-      llvm::formatv(format, std::forward<Args>(args)...).str());
-}
-
 static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
   if (t.warpsN != 1 || (t.warpsM != 4 && t.warpsM != 8))
     return refuse("warps_m = {0} and warps_n = {1}; sm_90a takes 4 or 8, and 1",
@@ -110,7 +104,8 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
   Type type = problem.element();
   if (type.isF32() || (type.isBF16() && !gpu.hasBF16()) ||
       (problem.bytes() == 1 && !gpu.hasFP8()))
-    return refuse("{0} has no tensor cores for {1}", gpu.name, shortName(type));
+    return refuse("{0} has no tensor cores for {1}; give a #kernel.fma_tile",
+                  gpu.name, shortName(type));
   for (int64_t field :
        {t.m, t.n, t.k, t.warpsM, t.warpsN, t.stages, t.cluster, t.splitK})
     if (field < 1 || field > 256)

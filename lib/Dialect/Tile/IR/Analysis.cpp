@@ -155,9 +155,13 @@ GlobalAccess::GlobalAccess(Operation *op) {
   if (auto load = dyn_cast<LoadOp>(op)) {
     take(load, load.getType());
     mask = load.getMask();
+    widest = int64_t(load.getWidest());
+    byColumns = load.getByColumns();
   } else if (auto store = dyn_cast<StoreOp>(op)) {
     take(store, store.getValue().getType());
     mask = store.getMask();
+    widest = int64_t(store.getWidest());
+    byColumns = store.getByColumns();
   } else {
     auto copy = cast<CopyOp>(op);
     take(copy, copy.getDestination().getType());

@@ -60,7 +60,8 @@ struct GlobalAccess {
   Value address, mask;
   ValueRange strides, bounds;
   Shape shape;
-  int64_t bytes;
+  int64_t bytes, widest = 16;
+  bool byColumns = false;
 
   explicit GlobalAccess(Operation *op);
   /// The dimension that is contiguous in memory, or else the last.

@@ -3,6 +3,10 @@
 
 include "kernel-mlir/Dialect/Tile/IR/TileBase.td"
 
+// The most bytes that one instruction of an access may move.
+def Tile_Widest : DefaultValuedAttr<ConfinedAttr<I64Attr,
+    [IntPositivePowerOf2, IntMaxValue<16>]>, "16">;
+
 def Tile_AllocOp : Tile_Op<"alloc", [MemoryEffects<[MemAlloc]>]> {
   let summary = "Uninitialised shared memory";
   let description = [{
@@ -70,11 +74,13 @@ def Tile_ReadOp : Tile_Op<"read", [MemoryEffects<[MemRead]>]> {
 def Tile_WriteOp : Tile_Op<"write", [MemoryEffects<[MemWrite]>]> {
   let summary = "Writes registers to shared memory";
   let description = [{
+    A vector has at most `widest` bytes, or else one element.
+
     ```mlir
     tile.write %t, %view : tensor<64x64xf16>, !tile.shared<64x64xf16>
     ```
   }];
-  let arguments = (ins Tile_Value:$value, Tile_SharedType:$destination);
+  let arguments = (ins Tile_Value:$value, Tile_SharedType:$destination, Tile_Widest:$widest);
   let assemblyFormat = [{
     $value `,` $destination attr-dict `:` type($value) `,` qualified(type($destination))
   }];
@@ -100,12 +106,16 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
     With `overread`, the 16-byte aligned pieces around each wanted element may
     be read whole, which keeps vectors wide at any alignment.
 
+    A vector has at most `widest` bytes, or else one element. A thread goes
+    through its vectors row by row, or with `by_columns` column by column.
+
     ```mlir
     %t = tile.load %address strides [%pitch, %one] bounds [%rows, %columns]
         : i64 -> tensor<64x128xf16>
     ```
   }];
-  let arguments = !con(Tile_GlobalOperands, (ins UnitAttr:$overread));
+  let arguments = !con(Tile_GlobalOperands,
+      (ins UnitAttr:$overread, Tile_Widest:$widest, UnitAttr:$by_columns));
   let results = (outs Tile_Value:$result);
   let assemblyFormat = Tile_GlobalFormat # "type($address) `->` type($result)";
   let hasVerifier = 1;
@@ -114,14 +124,15 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
 def Tile_StoreOp : Tile_Op<"store", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
   let summary = "Stores a tile or a scalar to global memory";
   let description = [{
-    Addressed and masked as `tile.load` is.
+    Addressed, masked and cut into vectors as `tile.load` is.
 
     ```mlir
     tile.store %t, %address strides [%pitch, %one] bounds [%rows, %columns]
         : tensor<64x128xf16>, i64
     ```
   }];
-  let arguments = !con((ins Tile_Value:$value), Tile_GlobalOperands);
+  let arguments = !con((ins Tile_Value:$value), Tile_GlobalOperands,
+      (ins Tile_Widest:$widest, UnitAttr:$by_columns));
   let assemblyFormat = !strconcat("$value `,`", Tile_GlobalFormat,
                                   "type($value) `,` type($address)");
   let hasVerifier = 1;

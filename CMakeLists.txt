@@ -38,3 +38,5 @@ foreach(list_file IN LISTS components top_level)
   cmake_path(GET list_file PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+include(Install)

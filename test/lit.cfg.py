@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import sys
 
 import lit.formats
 
@@ -20,3 +21,17 @@ config.substitutions.append(("%examples", os.path.join(config.source_dir, "examp
 
 if shutil.which("ptxas", path=path):
     config.available_features.add("ptxas")
+
+plugin = os.path.join(config.build_dir, "lib", "libKernelPlugin.so")
+if os.path.exists(plugin):
+    config.available_features.add("plugin")
+
+config.substitutions += [
+    ("%build", config.build_dir),
+    ("%cmake", config.cmake),
+    ("%cxx", config.cxx),
+    ("%llvm_libs", config.llvm_lib_dir),
+    ("%mlir_dir", config.mlir_dir),
+    ("%mlir-opt-with-plugin", f"mlir-opt --load-dialect-plugin={plugin} --load-pass-plugin={plugin}"),
+    ("%python", sys.executable),
+]

@@ -1,8 +1,9 @@
 kernel_library(KernelRegistration
   SOURCES Registration.cpp
   LINK
-    KernelPipeline KernelToLinalg
-    MLIRArithTransforms MLIRFuncInlinerExtension MLIRLinalgTransforms
+    KernelFromLinalg KernelPipeline KernelToCalls KernelToLinalg
+    MLIRArithValueBoundsOpInterfaceImpl MLIRControlFlowTransforms
+    MLIRArithTransforms MLIRLinalgTransforms
     MLIRSCFTransforms MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
     MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
     MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation)

@@ -101,7 +101,6 @@ int main(int argc, char **argv) {
   registerPasses();
   registerCanonicalizer();
   registerCSE();
-  registerInliner();
   registerLoopInvariantCodeMotion();
   registerSymbolDCE();
   bufferization::registerOneShotBufferizePass();

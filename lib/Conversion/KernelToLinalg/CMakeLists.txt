@@ -1,5 +1,5 @@
-kernel_tablegen(Conversion/KernelToLinalg.td
-  KernelToLinalg.h.inc "-gen-pass-decls -name KernelToLinalg")
+kernel_tablegen(Conversion/Passes.td
+  Passes.h.inc "-gen-pass-decls -name KernelConversion")
 
 kernel_library(KernelToLinalg
   SOURCES DeltaRule.cpp KernelToLinalg.cpp LinalgBuilder.cpp

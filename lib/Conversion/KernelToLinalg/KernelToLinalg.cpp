@@ -1,4 +1,4 @@
-#include "kernel-mlir/Conversion/KernelToLinalg.h"
+#include "kernel-mlir/Conversion/Passes.h"
 
 #include "LinalgBuilder.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -11,7 +11,7 @@
 
 namespace mlir::kernel {
 #define GEN_PASS_DEF_KERNELTOLINALGPASS
-#include "kernel-mlir/Conversion/KernelToLinalg.h.inc"
+#include "kernel-mlir/Conversion/Passes.h.inc"
 } // namespace mlir::kernel
 
 using namespace mlir;

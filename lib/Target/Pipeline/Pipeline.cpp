@@ -13,12 +13,13 @@ using namespace mlir;
 
 void kernel::buildPreparePipeline(OpPassManager &pm) {
   pm.addPass(createKernelBufferizePass());
-  pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
   pm.addNestedPass<func::FuncOp>(createKernelInsertChecksPass());
 }
 
 void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
   pm.addPass(createKernelSetTargetPass({target.str()}));
+  pm.addNestedPass<func::FuncOp>(createKernelFusePass());
   buildPreparePipeline(pm);
   pm.addPass(createKernelConfigurePass({target.str()}));
   pm.addPass(createKernelToTilePass({target.str()}));

@@ -1,6 +1,6 @@
 #include "LowerToHost.h"
 
-#include "kernel-mlir/Conversion/KernelToLinalg.h"
+#include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"

@@ -8,6 +8,6 @@ kernel_tablegen(Dialect/Kernel/IR/Kernel.td
   KernelOps.h.inc -gen-op-decls KernelOps.cpp.inc -gen-op-defs)
 
 kernel_library(KernelDialect
-  SOURCES Activation.cpp DeltaRule.cpp Family.cpp Gemm.cpp Kernel.cpp
-    KernelTileAttrs.cpp
+  SOURCES Activation.cpp Canonicalize.cpp DeltaRule.cpp Family.cpp Gemm.cpp
+    Kernel.cpp KernelTileAttrs.cpp
   LINK KernelPlanDialect MLIRMathDialect MLIRTensorDialect)

@@ -125,6 +125,12 @@ LogicalResult kernel::detail::verifyOperands(KernelOpInterface op) {
   return success();
 }
 
+bool kernel::mayTrap(Operation *op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
+             math::IPowIOp>(op);
+}
+
 static bool isRegionScalar(Type type) {
   return type.isF32() || type.isF16() || type.isBF16() ||
          (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64);
@@ -136,9 +142,7 @@ static LogicalResult verifyScalarOp(Operation &op, Region &region) {
       isa<KernelOpInterface>(op))
     return op.emitOpError("is not allowed in a scalar region, which may hold "
                           "only arith and math ops");
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
-          math::IPowIOp>(op))
+  if (mayTrap(&op))
     return op.emitOpError(
         "could trap on a zero, so is not allowed in a scalar region; use f32");
   for (Type type : llvm::concat<Type>(llvm::to_vector(op.getOperandTypes()),

@@ -9,6 +9,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -189,7 +191,9 @@ static void copyWithKernel(memref::CopyOp copy) {
            ShapedType::isStatic(memref.getShape().back()) &&
            isa<Float16Type, BFloat16Type, Float32Type>(memref.getElementType());
   };
-  if (!llvm::all_of(copy->getOperandTypes(), isCopyable))
+  // A launch plan has no loops, so a copy in one is the host's.
+  if (copy->getParentOfType<LoopLikeOpInterface>() ||
+      !llvm::all_of(copy->getOperandTypes(), isCopyable))
     return;
   OpBuilder b(copy);
   Location loc = copy.getLoc();
@@ -224,7 +228,13 @@ static LogicalResult bufferizeTensors(ModuleOp module) {
   options.bufferizeFunctionBoundaries = true;
   options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
   BufferizationState state;
-  return runOneShotModuleBufferize(module, options, state);
+  if (failed(runOneShotModuleBufferize(module, options, state)))
+    return failure();
+  // Loops and branches should not hide which buffer a result is.
+  RewritePatternSet patterns(module.getContext());
+  scf::ForOp::getCanonicalizationPatterns(patterns, module.getContext());
+  scf::IfOp::getCanonicalizationPatterns(patterns, module.getContext());
+  return applyPatternsGreedily(module, std::move(patterns));
 }
 
 namespace {

@@ -4,7 +4,9 @@ kernel_tablegen(Dialect/Kernel/Transforms/Passes.td
 kernel_library(KernelTransforms
   SOURCES
     Bufferize.cpp
+    Fuse.cpp
     InsertChecks.cpp
     SetTarget.cpp
     Signature.cpp
-  LINK KernelDialect KernelGpuTarget MLIRBufferizationTransforms)
+    Tiling.cpp
+  LINK KernelDialect KernelGpuTarget MLIRBufferizationTransforms MLIRMemRefTransforms)

@@ -48,6 +48,7 @@ def Kernel_ActivationOp : Kernel_FamilyOp<"activation"> {
     attr-dict `body` $body
   }];
   let hasRegionVerifier = 1;
+  let hasCanonicalizer = 1;
   let extraClassDeclaration = familyDeclarations # [{
     bool isGated() { return getGating() != Gating::None; }
     /// `d`, the number of results in a row.

@@ -50,6 +50,7 @@ def Kernel_GemmOp : Kernel_FamilyOp<"gemm"> {
     (`a_region` $a_region^)? (`b_region` $b_region^)? (`epilogue` $epilogue^)?
   }];
   let hasRegionVerifier = 1;
+  let hasCanonicalizer = 1;
   let extraClassDeclaration = familyDeclarations # [{
     bool isBatched() { return getOut().getType().getRank() == 3; }
   }];

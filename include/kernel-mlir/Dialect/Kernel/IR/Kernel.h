@@ -35,6 +35,9 @@ inline constexpr float leastGroupMagnitude = 1e-10F;
 /// What `l2norm` adds to a sum of squares.
 inline constexpr float l2normEpsilon = 1e-6F;
 
+/// Integer division and the like, which a scalar region may not hold.
+bool mayTrap(Operation *op);
+
 } // namespace mlir::kernel
 
 #endif // KERNEL_MLIR_DIALECT_KERNEL_IR_KERNEL_H

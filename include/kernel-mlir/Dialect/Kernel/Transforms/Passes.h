@@ -3,10 +3,20 @@
 
 #include "mlir/Pass/Pass.h"
 
+namespace mlir {
+class RewritePatternSet;
+} // namespace mlir
+
 namespace mlir::kernel {
 
 /// Lets upstream's one-shot bufferization handle the kernel ops.
 void registerBufferizationModels(DialectRegistry &registry);
+
+/// Lets upstream's tiling split GEMMs and activations.
+void registerTilingModels(DialectRegistry &registry);
+
+/// The patterns of `--kernel-fuse`.
+void populateFusionPatterns(RewritePatternSet &patterns);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -3,6 +3,19 @@
 
 include "mlir/Pass/PassBase.td"
 
+def KernelFusePass : Pass<"kernel-fuse"> {
+  let summary = "Merges ops on tensors into fewer kernels";
+  let description = [{
+    An activation joins the GEMM or activation that makes its input, if nothing
+    else uses that input. A gated activation makes a gated GEMM, and so do two
+    products with one left operand that meet in an epilogue. Intermediate values
+    are still rounded to their types.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::kernel::KernelDialect"
+  ];
+}
+
 def KernelBufferizePass : Pass<"kernel-bufferize", "::mlir::ModuleOp"> {
   let summary = "Turns functions on tensors into functions on memrefs";
   let description = [{
@@ -14,7 +27,8 @@ def KernelBufferizePass : Pass<"kernel-bufferize", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = [
     "::mlir::bufferization::BufferizationDialect",
-    "::mlir::kernel::KernelDialect", "::mlir::plan::PlanDialect"
+    "::mlir::kernel::KernelDialect", "::mlir::plan::PlanDialect",
+    "::mlir::scf::SCFDialect"
   ];
 }
 

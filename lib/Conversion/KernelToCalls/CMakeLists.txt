@@ -1,0 +1,3 @@
+kernel_library(KernelToCalls
+  SOURCES KernelToCalls.cpp
+  LINK KernelCompiler MLIRControlFlowDialect)

@@ -1,0 +1,3 @@
+kernel_library(KernelFromLinalg
+  SOURCES LinalgToKernel.cpp
+  LINK KernelTransforms MLIRLinalgDialect)

@@ -4,10 +4,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
   COMMAND ${KERNEL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-add_dependencies(check-lit kernel-opt kernel-run KernelCalls)
-if(TARGET KernelPlugin)
-  add_dependencies(check-lit KernelPlugin)
-endif()
+add_dependencies(check-lit kernel-sdk)
 
 find_package(GTest)
 if(GTest_FOUND)

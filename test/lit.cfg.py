@@ -29,6 +29,7 @@ if os.path.exists(plugin):
 config.substitutions += [
     ("%build", config.build_dir),
     ("%cmake", config.cmake),
+    ("%cxx_flags", config.cxx_flags),
     ("%cxx", config.cxx),
     ("%llvm_libs", config.llvm_lib_dir),
     ("%mlir_dir", config.mlir_dir),

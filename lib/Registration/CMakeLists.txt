@@ -1,9 +1,13 @@
-kernel_library(KernelRegistration
-  SOURCES Registration.cpp
+kernel_library(KernelDialects
+  SOURCES Dialects.cpp
   LINK
-    KernelFromLinalg KernelPipeline KernelToCalls KernelToLinalg
-    MLIRArithValueBoundsOpInterfaceImpl MLIRControlFlowTransforms
-    MLIRArithTransforms MLIRLinalgTransforms
-    MLIRSCFTransforms MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
+    KernelTileDialect KernelTransforms
+    MLIRArithTransforms MLIRArithValueBoundsOpInterfaceImpl
+    MLIRControlFlowTransforms MLIRLinalgTransforms MLIRSCFTransforms
+    MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
     MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
     MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation)
+
+kernel_library(KernelRegistration
+  SOURCES Passes.cpp
+  LINK KernelDialects KernelFromLinalg KernelPipeline KernelToCalls KernelToLinalg)

@@ -1,4 +1,4 @@
-add_executable(kernel-opt kernel-opt.cpp)
+add_executable(kernel-opt kernel-opt.cpp Resources.cpp)
 target_compile_options(kernel-opt PRIVATE -fno-exceptions)
 target_precompile_headers(kernel-opt REUSE_FROM KernelPrecompiled)
 set_target_properties(kernel-opt PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -1,5 +1,6 @@
 // An mlir-opt driver that can also write PTX, machine code or a bundle.
 
+#include "Resources.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Registration.h"
 #include "kernel-mlir/Target/Compiler.h"
@@ -19,22 +20,28 @@ namespace cl = llvm::cl;
 
 namespace {
 
-enum class Output { MLIR, PTX, Cubin, Bundle };
+enum class Output { MLIR, PTX, Cubin, Bundle, Resources };
 
-cl::opt<Output>
-    output("emit", cl::desc("What to write"), cl::init(Output::MLIR),
-           cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
-                      clEnumValN(Output::PTX, "ptx", "One PTX module"),
-                      clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
-                      clEnumValN(Output::Bundle, "bundle",
-                                 "Launch plans and PTX, for the runtime")));
+cl::opt<Output> output(
+    "emit", cl::desc("What to write"), cl::init(Output::MLIR),
+    cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
+               clEnumValN(Output::PTX, "ptx", "One PTX module"),
+               clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
+               clEnumValN(Output::Bundle, "bundle",
+                          "Launch plans and PTX, for the runtime"),
+               clEnumValN(Output::Resources, "resources",
+                          "Each kernel's registers, memory and occupancy")));
 
 LogicalResult emit(ModuleOp module, raw_ostream &stream) {
-  if (output == Output::Bundle) {
+  if (output == Output::Bundle || output == Output::Resources) {
     FailureOr<runtime::Bundle> bundle = exportBundle(module);
-    if (succeeded(bundle))
+    if (failed(bundle))
+      return failure();
+    if (output == Output::Bundle)
       stream << bundle->serialize();
-    return bundle;
+    else if (llvm::Error error = printResources(*bundle, stream))
+      return emitError(module.getLoc(), toString(std::move(error)));
+    return success();
   }
   FailureOr<std::string> ptx = exportPTX(module);
   if (failed(ptx))

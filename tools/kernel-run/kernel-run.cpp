@@ -120,7 +120,8 @@ void printArguments(ArrayRef<HostTensor> tensors) {
 void printValues(const HostTensor &tensor) {
   outs() << tensor.parameter().name << " =\n";
   for (int64_t i = 0; i < tensor.size(); ++i)
-    outs() << format(" %.9g", tensor.get(i))
+    outs() << format(isInteger(tensor.parameter().type) ? " %.0f" : " %.9g",
+                     tensor.get(i))
            << ((i + 1) % tensor.rowSize() ? "" : "\n");
 }
 

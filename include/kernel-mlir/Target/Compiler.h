@@ -45,9 +45,10 @@ private:
 };
 
 /// Machine code for `ptx`, from the `ptxas` on the PATH or under `CUDA_HOME`,
-/// `CUDA_PATH` or `/usr/local/cuda`.
+/// `CUDA_PATH` or `/usr/local/cuda`. `report` receives its verbose output.
 llvm::Expected<std::string> assemble(llvm::StringRef ptx,
-                                     llvm::StringRef target);
+                                     llvm::StringRef target,
+                                     std::string *report = nullptr);
 
 } // namespace mlir::kernel
 

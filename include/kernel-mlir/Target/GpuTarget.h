@@ -20,6 +20,8 @@ struct GpuTarget {
   /// Multiprocessors of the best-known card. Only cost models use it: grids
   /// follow the card that runs them.
   int typicalSmCount;
+  /// The most threads that one multiprocessor holds at once.
+  int threadsPerSm;
 
   bool hasAsyncCopy() const { return capability >= 80; }
   bool hasBF16() const { return capability >= 80; }

@@ -1,3 +1,3 @@
 kernel_library(KernelCompiler
   SOURCES Compiler.cpp Source.cpp
-  LINK KernelExport KernelRegistration MLIRParser)
+  LINK KernelDialects KernelExport KernelPipeline MLIRParser)

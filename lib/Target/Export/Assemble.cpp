@@ -48,7 +48,8 @@ struct TemporaryFile {
 } // namespace
 
 Expected<std::string> mlir::kernel::assemble(llvm::StringRef ptx,
-                                             llvm::StringRef target) {
+                                             llvm::StringRef target,
+                                             std::string *report) {
   Expected<const GpuTarget &> gpu = GpuTarget::lookup(target);
   if (!gpu)
     return gpu.takeError();
@@ -68,13 +69,16 @@ Expected<std::string> mlir::kernel::assemble(llvm::StringRef ptx,
       }))
     return error;
 
-  if (sys::ExecuteAndWait(
-          *assembler,
-          {*assembler, "-arch", gpu->name, "-o", output.path, input.path},
-          std::nullopt, {StringRef(), log.path, log.path}) == 0)
-    return output.read();
+  int status = sys::ExecuteAndWait(
+      *assembler,
+      {*assembler, "-v", "-arch", gpu->name, "-o", output.path, input.path},
+      std::nullopt, {StringRef(), log.path, log.path});
   Expected<std::string> messages = log.read();
   if (!messages)
     return messages.takeError();
-  return createStringError("ptxas failed:\n" + *messages);
+  if (status != 0)
+    return createStringError("ptxas failed:\n" + *messages);
+  if (report)
+    *report = std::move(*messages);
+  return output.read();
 }

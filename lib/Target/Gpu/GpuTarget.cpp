@@ -7,9 +7,11 @@ using namespace llvm;
 using mlir::kernel::GpuTarget;
 
 static constexpr GpuTarget targets[] = {
-    {"sm_75", 75, 65, 64 << 10, 40},    {"sm_80", 80, 70, 163 << 10, 108},
-    {"sm_86", 86, 71, 99 << 10, 84},    {"sm_89", 89, 84, 99 << 10, 128},
-    {"sm_90a", 90, 80, 227 << 10, 132},
+    {"sm_75", 75, 65, 64 << 10, 40, 1024},
+    {"sm_80", 80, 70, 163 << 10, 108, 2048},
+    {"sm_86", 86, 71, 99 << 10, 84, 1536},
+    {"sm_89", 89, 84, 99 << 10, 128, 1536},
+    {"sm_90a", 90, 80, 227 << 10, 132, 2048},
 };
 
 ArrayRef<GpuTarget> GpuTarget::all() { return targets; }

@@ -207,10 +207,15 @@ static void copyWithKernel(memref::CopyOp copy) {
 
 static bool isTensor(Type type) { return isa<TensorType>(type); }
 
+/// The tensors of a kernel written by hand are tiles in registers.
+static bool isOnHost(Operation *op) {
+  return isa<func::FuncOp>(op) || op->getParentOfType<func::FuncOp>();
+}
+
 static LogicalResult bufferizeTensors(ModuleOp module) {
   bool hasTensors = false;
   module.walk([&](Operation *op) {
-    hasTensors |= llvm::any_of(op->getResultTypes(), isTensor);
+    hasTensors |= isOnHost(op) && llvm::any_of(op->getResultTypes(), isTensor);
     auto function = dyn_cast<func::FuncOp>(op);
     if (!function || function.isExternal())
       return;
@@ -225,6 +230,7 @@ static LogicalResult bufferizeTensors(ModuleOp module) {
   if (!hasTensors)
     return success();
   OneShotBufferizationOptions options;
+  options.opFilter.allowOperation(isOnHost);
   options.bufferizeFunctionBoundaries = true;
   options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
   BufferizationState state;
@@ -234,7 +240,11 @@ static LogicalResult bufferizeTensors(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   scf::ForOp::getCanonicalizationPatterns(patterns, module.getContext());
   scf::IfOp::getCanonicalizationPatterns(patterns, module.getContext());
-  return applyPatternsGreedily(module, std::move(patterns));
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  return success(
+      llvm::all_of(module.getOps<func::FuncOp>(), [&](func::FuncOp function) {
+        return succeeded(applyPatternsGreedily(function, frozen));
+      }));
 }
 
 namespace {

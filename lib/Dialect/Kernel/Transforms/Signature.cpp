@@ -31,6 +31,9 @@ static std::optional<unsigned> argumentNumber(Value value) {
 
 static bool mayBeWritten(Value memref) {
   return llvm::any_of(memref.getUsers(), [&](Operation *user) {
+    // A kernel written by hand may do anything with an address.
+    if (isa<plan::AddressOp>(user))
+      return true;
     if (isMemoryEffectFree(user))
       return user->hasTrait<OpTrait::IsTerminator>() ||
              llvm::any_of(user->getResults(), [](Value result) {

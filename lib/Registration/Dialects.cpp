@@ -1,14 +1,9 @@
 #include "kernel-mlir/Registration.h"
 
-#include "kernel-mlir/Conversion/KernelToTile.h"
-#include "kernel-mlir/Conversion/TileToNVVM.h"
-#include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
-#include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
-#include "kernel-mlir/Target/Pipeline.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -76,13 +71,4 @@ void kernel::registerDialects(DialectRegistry &registry) {
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   registerNVVMDialectTranslation(registry);
-}
-
-void kernel::registerPasses() {
-  registerKernelTransformsPasses();
-  registerKernelToTilePasses();
-  tile::registerTilePasses();
-  tile::registerTileToNVVM();
-  registerKernelConversionPasses();
-  registerPipelines();
 }

@@ -24,7 +24,7 @@ from ._tensor import BYTES, Tensor, compact_strides, read_signature
 Output = Tensor | None
 """As an annotation, it marks a tensor that the op writes, and allocates if it is not given."""
 
-_REMEMBERED_CALLS = 4096
+_REMEMBERED_CALLS = 16384
 _SETTING_TYPES: dict[str, type] = {"float": numbers.Real, "int": numbers.Integral, "bool": int, "str": str}
 
 

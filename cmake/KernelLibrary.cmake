@@ -12,6 +12,8 @@ endif()
 
 find_program(KERNEL_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_custom_target(kernel-generated)
+# A .td file includes others, and generating takes no time.
+file(GLOB_RECURSE KERNEL_TD_FILES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.td)
 
 # kernel_tablegen(<file.td> <output> <flags> [<output> <flags>]...)
 # The file is named from include/kernel-mlir, and outputs land beside its mirror
@@ -27,8 +29,8 @@ function(kernel_tablegen source)
     separate_arguments(flags)
     add_custom_command(OUTPUT ${folder}/${output}
       COMMAND ${KERNEL_TBLGEN} ${flags} ${includes} -I${PROJECT_SOURCE_DIR}/include
-        ${source_path} --write-if-changed -o ${folder}/${output} -d ${folder}/${output}.d
-      DEPENDS ${source_path} DEPFILE ${folder}/${output}.d
+        ${source_path} --write-if-changed -o ${folder}/${output}
+      DEPENDS ${KERNEL_TD_FILES}
       COMMENT "Generating ${output}")
     list(APPEND outputs ${folder}/${output})
   endwhile()

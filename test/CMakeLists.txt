@@ -4,7 +4,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
   COMMAND ${KERNEL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-add_dependencies(check-lit kernel-sdk)
+add_dependencies(check-lit kernel-sdk launch-bundle)
 
 find_package(GTest)
 if(GTest_FOUND)

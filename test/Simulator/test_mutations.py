@@ -28,6 +28,19 @@ def products(op, m, n, k, config=None):
     return [partial(op, halves(m, depth), halves(n, depth), config=config) for depth in range(k, k + 6 * 64, 64)]
 
 
+def delta_rule(*lengths):
+    tokens = sum(lengths)
+    q, k = (torch.nn.functional.normalize(halves(tokens, 1, 128), dim=-1) for _ in "qk")
+    arguments = {
+        "v": halves(tokens, 2, 128),
+        "g": torch.exp(-0.02 * torch.rand(tokens, 2)),
+        "beta": torch.rand(tokens, 2),
+        "initial_state": torch.randn(len(lengths), 2, 128, 128),
+        "cu_seqlens": torch.tensor([0, *lengths]).cumsum(0),
+    }
+    return [partial(km.chunk_gated_delta_rule, q, k, **arguments, output_final_state=True)]
+
+
 # A case's first call is large enough to reuse every buffer and to go round its
 # loops. The others are for a barrier that only some sizes need, such as one that
 # guards the slot where a ring happens to end.
@@ -46,6 +59,9 @@ CASES = {
     "unaligned_gemm-sm_90a": lambda: products(linear, 130, 131, 643, WHOLE),
     "gated_gemm-sm_80": lambda: products(km.gated_gemm, 72, 128, 1280, SQUARE),
     "gated_gemm-sm_90a": lambda: products(km.gated_gemm, 392, 512, 640, WHOLE),
+    "delta_rule-sm_75": lambda: delta_rule(330, 70, 0, 200),
+    "delta_rule-sm_80": lambda: delta_rule(330, 70, 0, 200),
+    "delta_rule-sm_90a": lambda: delta_rule(330, 70, 0, 200),
 }
 
 
@@ -60,7 +76,8 @@ def first_report(call, kernel, ptx, orderings=ORDERINGS):
             with km.options(edit_ptx=edit, **ordering):
                 call()
         except km.LaunchError as error:
-            assert not str(error).startswith("cannot"), error
+            if str(error).startswith("cannot"):
+                raise
             return str(error).split(" in kernel ")[0]
     return None
 

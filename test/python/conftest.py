@@ -26,6 +26,24 @@ def backend(request):
         yield request.param
 
 
+@pytest.fixture(params=["simulator", pytest.param("cuda", marks=pytest.mark.gpu)])
+def ptx_backend(request):
+    """Runs the test on each backend that runs our PTX."""
+    with torch.device("cuda" if request.param == "cuda" else "cpu"), km.options(backend=request.param):
+        yield request.param
+
+
+@pytest.fixture(params=["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
+def every_target(request, ptx_backend):
+    if ptx_backend == "cuda":
+        major, minor = torch.cuda.get_device_capability()
+        needs, has = int(request.param[3:5]), 10 * major + minor
+        if needs > has or (needs == 90 and has != 90) or (needs == 80 and has in (86, 89)):
+            pytest.skip(f"this GPU cannot run all {request.param} code")
+    with km.options(target=request.param):
+        yield request.param
+
+
 @pytest.fixture
 def simulator():
     with km.options(backend="simulator"):

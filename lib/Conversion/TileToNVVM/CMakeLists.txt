@@ -3,7 +3,8 @@ kernel_tablegen(Conversion/TileToNVVM.td
 
 kernel_library(KernelTileToNVVM
   SOURCES Elementwise.cpp GlobalMemory.cpp InlinePtx.cpp LowerMath.cpp Lowering.cpp
-    Matrix.cpp Pipeline.cpp Shapes.cpp SharedMemory.cpp Sync.cpp TileToGpu.cpp
+    Matrix.cpp Pipeline.cpp RestateMath.cpp Shapes.cpp SharedMemory.cpp Sync.cpp
+    TileToGpu.cpp
   LINK KernelTileTransforms MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM
     MLIRGPUDialect MLIRMathToLLVM MLIRMathTransforms MLIRNVVMToLLVM
     MLIRSCFToControlFlow MLIRTransforms)

@@ -1,7 +1,8 @@
 // Math in f32 from the special-function unit, and from upstream's polynomials
 // where speed matters less. `ex2` and `rcp` flush subnormal numbers to zero.
 
-#include "Dialect/Tile/IR/Expr.h"
+#include "RestateMath.h"
+
 #include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -58,14 +59,6 @@ private:
   Expr ex2(const Expr &x) { return call("ex2.approx.ftz.f32", x); }
   Expr rcp(const Expr &x) {
     return {b, NVVM::RcpApproxFtzF32Op::create(b, b.getF32Type(), x.value())};
-  }
-
-  /// `coefficients` run from the highest power down.
-  static Expr polynomial(const Expr &x, ArrayRef<double> coefficients) {
-    Expr sum = coefficients.front();
-    for (double coefficient : coefficients.drop_front())
-      sum = fma(sum, x, coefficient);
-    return sum;
   }
 
   /// Near zero the closed form cancels, and the Taylor series takes over.
@@ -133,14 +126,6 @@ static void widen(Operation *op) {
   result.replaceAllUsesExcept(rounded, rounded.getDefiningOp());
 }
 
-/// Rewrites the two ops that upstream leaves to a library.
-static Expr restate(ImplicitLocOpBuilder &b, Operation *op) {
-  Expr x(b, op->getOperand(0));
-  if (isa<math::Log10Op>(op))
-    return Expr::apply<math::LogOp>(x) * std::numbers::log10e;
-  return isa<math::IsInfOp>(op) ? equal(abs(x), double(INFINITY)) : Expr();
-}
-
 static void replace(Operation *op, const Expr &with) {
   if (!with)
     return;
@@ -154,7 +139,8 @@ static LogicalResult lowerMath(gpu::GPUModuleOp module) {
       return;
     widen(op);
     ImplicitLocOpBuilder b(op->getLoc(), op);
-    replace(op, restate(b, op));
+    if (!isFast(op))
+      replace(op, restateMath(op, b));
   });
 
   SmallVector<Operation *> slow;
@@ -164,9 +150,6 @@ static LogicalResult lowerMath(gpu::GPUModuleOp module) {
   });
   if (!slow.empty()) {
     RewritePatternSet patterns(module.getContext());
-    math::populateExpansionPatterns(patterns,
-                                    {"acosh", "asinh", "atanh", "clampf",
-                                     "cosh", "fpowi", "powf", "sinh", "tan"});
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
       return !llvm::is_contained(
           {"math.erfc", "math.exp", "math.rsqrt", "math.tanh"}, name);

@@ -49,10 +49,11 @@ void ChunkAlgorithm::solve(const ChunkBuffers &in,
   if (hasOutput())
     dots.push_back(products.start(in.q, in.k.transposed()));
   Expr row = b.iota({chunk, chunk}, 0), column = b.iota({chunk, chunk}, 1);
-  Expr rowLog = factorDown(in, RowLog), columnLog = factor(in, ColumnLog);
+
   acquire();
   dots = products.finish(dots);
-  Expr decay = select(row >= column, exp2(rowLog - columnLog), 0.0);
+  Expr decay = select(
+      row >= column, exp2(factorDown(in, RowLog) - factor(in, ColumnLog)), 0.0);
   if (hasOutput())
     in.p.write(dots[1] * decay * factorDown(in, QueryRow));
   Expr lower = dots[0] * decay * factorDown(in, KeyRow);

@@ -62,7 +62,7 @@ Exprs ChunkAlgorithm::advance(const Item &item, const Expr &skip,
   if (hasOutput())
     recalled.push_back(products.start(old.operand, in.q.transposed()));
   Expr logDecay = rowOf(in, Whole).columns(0, 1).readScalar();
-  Expr state = before[0] * exp2(logDecay);
+
   reach(Step::NeedValues);
   recalled = products.finish(recalled);
 
@@ -76,10 +76,12 @@ Exprs ChunkAlgorithm::advance(const Item &item, const Expr &skip,
   Expr output =
       hasOutput() ? error.scaled(old.unscaled(recalled[1])) * factor(in, Query)
                   : Expr();
+  // ptxas serialises the first products if this runs beside them instead.
+  Expr state = before[0] * error.scaled(exp2(logDecay));
   update = products.finish(update)[0];
 
-  Exprs sums{products.start((update * factor(in, Write)).as(p.element), in.k,
-                            error.scaled(state))};
+  Exprs sums{
+      products.start((update * factor(in, Write)).as(p.element), in.k, state)};
   if (hasOutput())
     sums.push_back(
         products.start(update.as(p.element), in.p.transposed(), output));

@@ -221,11 +221,11 @@ void WgmmaSchedule::launch() {
              b.awaitPriorGrid();
              if (!algorithm.hasOutput())
                resetCounter();
-             b.role({4, advancers, advancers == 2 ? 184 : 216},
+             b.role({4, advancers, advancers == 2 ? 192 : 216},
                     [&](const Expr &team) { advance(team); });
-             b.role({4, solvers, solvers == 2 ? 120 : 104},
+             b.role({4, solvers, solvers == 2 ? 120 : 96},
                     [&](const Expr &team) { solve(team, solvers); });
-             int64_t registers = advancers == 2 ? 40 : 56;
+             int64_t registers = advancers == 2 ? 32 : 56;
              b.role({1, weighers, registers},
                     [&](const Expr &team) { weigh(team, weighers); });
              b.role({1, 1, registers}, [&](const Expr &) { fetch(); });

@@ -40,12 +40,12 @@ struct Pending {
   Views multiplying;
   /// Sources of TMA stores in flight, and how many stores have followed each.
   llvm::MapVector<Value, int64_t> storing;
-  /// Something that TMA or wgmma will read was written since the last fence.
-  bool unfenced = false;
+  /// Writes since the last proxy fence.
+  Views unfenced;
 
   /// Returns whether anything was added.
   bool join(const Pending &other) {
-    bool grew = other.unfenced && !std::exchange(unfenced, true);
+    bool grew = unfenced.set_union(other.unfenced);
     grew |= reads.set_union(other.reads);
     grew |= writes.set_union(other.writes);
     grew |= released.set_union(other.released);
@@ -74,13 +74,14 @@ private:
   void write(Value view, bool plain);
   void handOver(Value pipe);
   void finishStores(int64_t pending);
-  void fence();
+  void fence(bool forOtherTeams);
   void barrier();
   void endTeam(Block &block);
 
   KernelOp kernel;
   ImplicitLocOpBuilder b;
-  DenseSet<Operation *> readAsynchronously;
+  /// The allocations that TMA or wgmma read, and the roles in which they do.
+  DenseMap<Operation *, SmallVector<Operation *>> asyncReaders;
   Pending state;
 };
 } // namespace
@@ -90,13 +91,18 @@ static bool conflicts(Value view, const Views &others) {
                       [&](Value other) { return mayOverlap(view, other); });
 }
 
-void FenceInserter::fence() {
-  if (state.unfenced)
+/// A barrier publishes writes to the team itself, and a commit to all teams.
+void FenceInserter::fence(bool forOtherTeams) {
+  Operation *role = b.getBlock()->getParent()->getParentOfType<RoleOp>();
+  if (llvm::any_of(state.unfenced, [&](Value view) {
+        return forOtherTeams || !role ||
+               llvm::is_contained(asyncReaders[rootOf(view)], role);
+      }))
     visit(ProxyFenceOp::create(b));
 }
 
 void FenceInserter::barrier() {
-  fence();
+  fence(/*forOtherTeams=*/false);
   Operation *op = BarrierOp::create(b);
   visit(op);
   b.setInsertionPointAfter(op);
@@ -126,7 +132,8 @@ void FenceInserter::write(Value view, bool plain) {
     barrier();
   if (plain) {
     state.writes.insert(view);
-    state.unfenced |= readAsynchronously.contains(rootOf(view));
+    if (asyncReaders.contains(rootOf(view)))
+      state.unfenced.insert(view);
   }
 }
 
@@ -181,15 +188,15 @@ void FenceInserter::visit(Operation *op) {
         if (op.getPending() == 0)
           state.multiplying.clear();
       })
-      .Case([&](ProxyFenceOp) { state.unfenced = false; })
+      .Case([&](ProxyFenceOp) { state.unfenced.clear(); })
       .Case<BarrierOp, ClusterBarrierOp>([&](Operation *) {
-        fence();
+        fence(/*forOtherTeams=*/false);
         state.reads.clear();
         state.writes.clear();
         state.released.clear();
       })
       .Case([&](CommitOp op) {
-        fence();
+        fence(/*forOtherTeams=*/true);
         handOver(op.getPipe());
       })
       .Case([&](ReleaseOp op) { handOver(op.getPipe()); })
@@ -269,7 +276,8 @@ void FenceInserter::run() {
     if (isa<WgmmaOp, TmaStoreOp>(op))
       for (Value operand : op->getOperands())
         if (isa<SharedType>(operand.getType()))
-          readAsynchronously.insert(rootOf(operand));
+          asyncReaders[rootOf(operand)].push_back(
+              op->getParentOfType<RoleOp>());
     if (auto pipe = dyn_cast<PipeOp>(op))
       clustered |= pipe.spansCluster();
     if (auto view = dyn_cast<ViewOp>(op))

@@ -11,6 +11,6 @@ add_executable(simulator-tests
 target_link_libraries(simulator-tests PRIVATE KernelSimulator KernelRuntime GTest::gtest_main)
 target_include_directories(simulator-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(simulator-tests PRIVATE
-  RECORDED_DIGESTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs/h100-digests.txt")
+  RECORDED_DIGESTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs/hopper-digests.txt")
 
 add_custom_target(check-simulator COMMAND simulator-tests --gtest_brief=1 USES_TERMINAL)

@@ -1,5 +1,5 @@
 // Compares the simulator with hardware, instruction by instruction: with a
-// Hopper GPU if there is one, and always with digests recorded on an H100.
+// Hopper GPU if there is one, and always with digests recorded on one.
 
 #include "Probe.h"
 
@@ -68,6 +68,20 @@ TEST(Probes, MatchTheGpu) {
     expectSame(probe, outputOf(probe, probe.simulate()),
                outputOf(probe, std::move(real)));
   }
+}
+
+TEST(Probes, MatchTheRecordedGpu) {
+  llvm::StringMap<std::string> recorded;
+  std::ifstream file(RECORDED_DIGESTS);
+  for (std::string line; std::getline(file, line);) {
+    auto [hash, name] = llvm::StringRef(line).split(' ');
+    recorded[name] = hash;
+  }
+  for (const Probe &probe : allProbes())
+    if (probe.isExact())
+      EXPECT_EQ(digest(outputOf(probe, probe.simulate())),
+                recorded.lookup(probe.name))
+          << probe.name;
 }
 
 TEST(Probes, GiveOneResultInEveryOrdering) {

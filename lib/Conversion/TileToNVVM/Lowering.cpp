@@ -134,6 +134,8 @@ Expr Lowering::isOwner(LayoutAttr layout) {
 }
 
 Expr Lowering::isElected() {
+  if (!gpu.isHopper())
+    return equal(lane, 0);
   return wrap(NVVM::ElectSyncOp::create(b, b.getI1Type(), Value()));
 }
 

@@ -312,11 +312,11 @@ static Step storeBox(Warp &w, unsigned lane, const Box &box, SharedPlace from) {
   auto copy = [&](uint32_t offset, uint64_t address, uint32_t size) {
     if (size == 0)
       return true;
+    // The hardware writes all 16 bytes, even past the end of a row.
+    size = 16;
     SharedPlace place{from.block, offset};
-    uint32_t step = size & -size;
-    for (uint32_t done = 0; done < size; done += step)
-      if (!(place + done).touch(step, access, w.clocks.viewpoint(lane)))
-        return false;
+    if (!place.touch(size, access, w.clocks.viewpoint(lane)))
+      return false;
     uint8_t *to = site.global(address, size, 1, true);
     if (to && early)
       std::memcpy(to, place.data(), size);

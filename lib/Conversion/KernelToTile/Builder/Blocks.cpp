@@ -1,5 +1,7 @@
 #include "Blocks.h"
 
+#include "Dialect/Tile/IR/Analysis.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -82,7 +84,11 @@ void Blocks::load(const Corner &corner, const Shared &to, Slot &slot) const {
 }
 
 void Blocks::store(const Shared &from, const Corner &corner) const {
-  if (map)
+  // TMA writes 16 bytes at a time, even past the end of a row.
+  const Expr &width = matrices.extents[2];
+  int64_t factor =
+      width.constant() ? *width.constant() : tile::knownMultiple(width.value());
+  if (map && factor * matrices.bytes() % 16 == 0)
     tile::TmaStoreOp::create(*b, from.value(), map, coordinates(corner));
   else
     b->store(from.read(), window(corner));

@@ -26,9 +26,9 @@
 // With a dynamic M, the choice of tile is left to the launch plan.
 // RUN: FileCheck %s --check-prefix=CONFIGURED < %t.configured
 // CONFIGURED: scf.if
-// CONFIGURED: kernel.gemm {{.*}} tile = #kernel.
+// CONFIGURED: kernel.gemm {{.*}}tile = #kernel.
 // CONFIGURED: } else {
-// CONFIGURED: kernel.gemm {{.*}} tile = #kernel.
+// CONFIGURED: kernel.gemm {{.*}}tile = #kernel.
 
 // RUN: FileCheck %s --check-prefix=TILE --implicit-check-not=kernel.gemm < %t.tile
 // TILE-DAG: plan.tensor_map

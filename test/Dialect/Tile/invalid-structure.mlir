@@ -37,7 +37,7 @@ tile.kernel @argument attributes {target = "sm_90a", warps = 4} {
 
 tile.kernel @foreign_op attributes {target = "sm_90a", warps = 4} {
   // expected-error @+1 {{cannot be in a tile.kernel}}
-  %0 = memref.alloca() : memref<4xf32>
+  %0 = memref.alloc() : memref<4xf32>
 }
 
 // -----

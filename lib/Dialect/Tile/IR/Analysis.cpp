@@ -52,6 +52,11 @@ SmallVector<RoleGroup> tile::groupRoles(RoleOp first) {
   return groups;
 }
 
+int64_t tile::footprint(AllocOp alloc) {
+  auto role = alloc->getParentOfType<RoleOp>();
+  return alloc.bytes() * int64_t(role ? role.getTeams() : 1);
+}
+
 static constexpr int64_t largestMultiple = int64_t(1) << 30;
 
 static int64_t multipleOf(Value value, DenseMap<Value, int64_t> &known) {

@@ -30,6 +30,9 @@ struct RoleGroup {
 SmallVector<RoleGroup> groupRoles(RoleOp first);
 bool startsRun(RoleOp role);
 
+/// The bytes of every team's copy together.
+int64_t footprint(AllocOp alloc);
+
 /// A power of two that divides every element of an integer tile or scalar.
 int64_t knownMultiple(Value value);
 

@@ -58,7 +58,7 @@ static LogicalResult verifyRoles(KernelOp kernel, RoleOp first) {
   return success();
 }
 
-static LogicalResult verifyResultType(Operation *op, Type type) {
+static LogicalResult verifyCarriedType(Operation *op, Type type) {
   if (isa<SharedType, PipeType>(type) && !isa<AllocOp, ViewOp, PipeOp>(op))
     return op->emitOpError("cannot carry ")
            << type << "; make the view where it is used";
@@ -105,8 +105,11 @@ LogicalResult KernelOp::verifyRegions() {
       getRegion().walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
         if (!belongsInKernel(op))
           return op->emitOpError("cannot be in a tile.kernel");
-        for (Type type : op->getResultTypes())
-          if (failed(verifyResultType(op, type)))
+        SmallVector<Type> types(op->getResultTypes());
+        for (Region &region : op->getRegions())
+          llvm::append_range(types, region.getArgumentTypes());
+        for (Type type : types)
+          if (failed(verifyCarriedType(op, type)))
             return failure();
         return verifyLayouts(op);
       });

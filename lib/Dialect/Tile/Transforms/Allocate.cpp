@@ -70,10 +70,8 @@ static LogicalResult allocate(KernelOp kernel) {
   SmallVector<Piece> pieces;
   kernel.walk([&](Operation *op) {
     if (auto alloc = dyn_cast<AllocOp>(op)) {
-      auto role = op->getParentOfType<RoleOp>();
-      pieces.push_back({pieces.size(), op,
-                        alloc.bytes() * int64_t(role ? role.getTeams() : 1),
-                        alloc.alignment(), liveSpan(alloc, spans)});
+      pieces.push_back({pieces.size(), op, footprint(alloc), alloc.alignment(),
+                        liveSpan(alloc, spans)});
     } else if (auto pipe = dyn_cast<PipeOp>(op);
                pipe && kernel.gpu().isHopper()) {
       pieces.push_back({pieces.size(),

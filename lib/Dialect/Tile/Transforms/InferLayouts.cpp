@@ -81,6 +81,8 @@ private:
 
   KernelOp kernel;
   DenseMap<Value, LayoutAttr> anchored;
+  /// A reduction keeps its choice even if another layout reaches its source.
+  DenseMap<Operation *, LayoutAttr> reducedIn;
   DenseMap<std::pair<Value, Attribute>, Value> rebuilt;
   bool changed = false, failed = false;
 };
@@ -107,9 +109,11 @@ LayoutAttr Inference::forward(Operation *op) {
   }
   if (isa<ReduceOp, ScanOp>(op)) {
     LayoutAttr source = anchored.lookup(op->getOperand(0));
-    return fitLayout(nearestLegalLayout(
-                         op, source ? source : fallback(op, op->getOperand(0))),
-                     shape);
+    if (!source)
+      source = fallback(op, op->getOperand(0));
+    if (isa<ReduceOp>(op) && !anchored.contains(result))
+      reducedIn[op] = source;
+    return fitLayout(nearestLegalLayout(op, source), shape);
   }
   if (isa<BroadcastOp, ConvertOp, LoadOp>(op))
     return nullptr;
@@ -226,7 +230,7 @@ void Inference::settle(Operation *op) {
                                      access.inner(), 16 / access.bytes,
                                      teamWarps(op)));
   } else if (Value leader = leadingValue(op)) {
-    LayoutAttr layout = anchored.lookup(leader);
+    LayoutAttr layout = reducedIn.lookup_or(op, anchored.lookup(leader));
     settleOperands(
         op, nearestLegalLayout(op, layout ? layout : fallback(op, leader)));
   }

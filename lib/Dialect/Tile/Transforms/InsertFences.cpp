@@ -21,7 +21,7 @@ static bool mayOverlap(Value first, Value second) {
   SharedView a(first), b(second);
   if (a.root != b.root) {
     int64_t x = *a.root.getOffset(), y = *b.root.getOffset();
-    return x < y + b.root.bytes() && y < x + a.root.bytes();
+    return x < y + footprint(b.root) && y < x + footprint(a.root);
   }
   return llvm::all_of(llvm::seq<int64_t>(a.offsets.size()), [&](int64_t d) {
     std::optional<int64_t> x = a.constantOffset(d), y = b.constantOffset(d);

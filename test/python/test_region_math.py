@@ -72,6 +72,10 @@ FLOAT_CASES = {
         name: (f"%t = math.{name} %x : f32\n%r = arith.uitofp %t : i1 to f32", lambda x, _, f=f: f(x).double())
         for name, f in TESTS.items()
     },
+    "isnormal in f16": (
+        "%h = arith.truncf %x : f32 to f16\n%t = math.isnormal %h : f16\n%r = arith.uitofp %t : i1 to f32",
+        lambda x, _: (x.half().isfinite() & (x.half().abs() >= 2**-14)).double(),
+    ),
     "fma": ("%r = math.fma %x, %y, %x : f32", lambda x, y: x * y + x),
     "clampf": (
         "%h = arith.constant 2.0 : f32\n%l = arith.negf %h : f32\n%r = math.clampf %x to [%l, %h] : f32",
@@ -86,7 +90,7 @@ FLOAT_CASES = {
 
 
 @pytest.mark.parametrize("name", FLOAT_CASES)
-def test_a_float_op_is_right(ptx_backend, name):
+def test_a_float_op_is_right(backend, name):
     body, meaning = FLOAT_CASES[name]
     x, y = inputs = samples()
     actual, expected = region(body)(inputs.flatten()), meaning(x.double(), y.double()).float()
@@ -106,7 +110,7 @@ INTEGER_CASES = {
 
 
 @pytest.mark.parametrize("op", INTEGER_CASES)
-def test_an_integer_op_is_right(ptx_backend, op):
+def test_an_integer_op_is_right(backend, op):
     inputs = torch.randint(-300, 300, (2, COUNT))
     actual = region(f"%n = {op} : i32\n%r = arith.sitofp %n : i32 to f32")(inputs.float().flatten())
     assert actual.tolist() == [INTEGER_CASES[op](i, j) for i, j in inputs.T.tolist()]

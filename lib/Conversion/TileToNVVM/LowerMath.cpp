@@ -137,8 +137,13 @@ static LogicalResult lowerMath(gpu::GPUModuleOp module) {
   module.walk([](Operation *op) {
     if (!isMath(op))
       return;
-    widen(op);
     ImplicitLocOpBuilder b(op->getLoc(), op);
+    // Widening would make a subnormal f16 normal.
+    if (isa<math::IsNormalOp>(op))
+      return replace(
+          op, {b, LLVM::IsFPClass::create(b, b.getI1Type(), op->getOperand(0),
+                                          llvm::fcNormal)});
+    widen(op);
     if (!isFast(op))
       replace(op, restateMath(op, b));
   });

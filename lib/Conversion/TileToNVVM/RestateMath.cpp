@@ -138,9 +138,6 @@ Expr tile::restateMath(Operation *op, ImplicitLocOpBuilder &b) {
   auto otherLeg = [&] { return root((1.0 - x) * (1.0 + x)); };
   return TypeSwitch<Operation *, Expr>(op)
       .Case([&](math::IsInfOp) { return equal(abs(x), infinity); })
-      .Case([&](math::IsNormalOp) {
-        return (abs(x) >= leastNormal) & (abs(x) < infinity);
-      })
       .Case([&](math::ClampFOp clamp) {
         Expr low(b, clamp.getMin());
         return Expr::apply<arith::MaximumFOp>(

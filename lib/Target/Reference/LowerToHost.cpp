@@ -24,6 +24,7 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -99,9 +100,35 @@ private:
   }
 };
 
+/// The `math` ops that neither LLVM nor every C library has. Null for others.
+Value restateMath(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto isOfClass = [&](llvm::FPClassTest test) -> Value {
+    return LLVM::IsFPClass::create(b, b.getI1Type(), op->getOperand(0), test);
+  };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](math::IsInfOp) { return isOfClass(llvm::fcInf); })
+      .Case([&](math::IsNormalOp) { return isOfClass(llvm::fcNormal); })
+      .Case([&](math::RsqrtOp root) {
+        return arith::DivFOp::create(
+            b, arith::ConstantOp::create(b, b.getOneAttr(root.getType())),
+            math::SqrtOp::create(b, root.getOperand()));
+      })
+      .Case([&](math::ClampFOp clamp) {
+        return arith::MaximumFOp::create(
+            b, arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMax()),
+            clamp.getMin());
+      })
+      .Default(Value());
+}
+
 /// Removes what has no lowering to LLVM, or an inexact one.
 struct Legalize : PassWrapper<Legalize, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Legalize)
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<LLVM::LLVMDialect>();
+  }
 
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
@@ -119,6 +146,8 @@ struct Legalize : PassWrapper<Legalize, OperationPass<ModuleOp>> {
       else if (auto copy = dyn_cast<memref::CopyOp>(op))
         rewriter.replaceOpWithNewOp<linalg::CopyOp>(op, copy.getSource(),
                                                     copy.getTarget());
+      else if (Value simpler = restateMath(op))
+        rewriter.replaceOp(op, simpler);
       else if (auto ext = dyn_cast<arith::ExtFOp>(op);
                ext && converts(ext.getIn(), ext))
         rewriter.replaceOp(op, E4M3Builder(op).widen(ext.getIn()));

@@ -28,7 +28,9 @@ class Instruction:
     def __init__(self, match):
         self.text = " ".join(match["text"].split())
         self.span = match.span("text")
-        self.guarded = bool(match["guard"])
+        self.guard = (match["guard"] or "").strip()
+        self.guarded = bool(self.guard)
+        self.elected = False
         self.before, self.after = [], []
 
     def is_a(self, pattern):
@@ -52,6 +54,20 @@ class Instruction:
         return any(other and other.is_a(pattern) for other in self.reach(direction, until))
 
 
+def mark_elected(code, labels):
+    """Notes the instructions that a branch keeps from all lanes but the one that `elect.sync` chose."""
+    chosen, others = set(), set()
+    for index, instruction in enumerate(code):
+        if elect := re.match(r"elect\.sync \S+\|(%\w+)", instruction.text):
+            chosen.add(elect[1])
+            others.add(f"@!{elect[1]}")
+        elif (inverse := re.match(r"not\.pred (%\w+), (%\w+);", instruction.text)) and inverse[2] in chosen:
+            others.add(f"@{inverse[1]}")
+        elif instruction.guard in others and instruction.is_a("bra"):
+            for skipped in code[index + 1 : min((at for at in labels.values() if at > index), default=None)]:
+                skipped.elected = True
+
+
 def parse(ptx):
     code, labels = [], {}
     for match in STATEMENT.finditer(ptx, ptx.index("\n{")):
@@ -66,6 +82,7 @@ def parse(ptx):
             if target < len(code):
                 instruction.after.append(code[target])
                 code[target].before.append(instruction)
+    mark_elected(code, labels)
     return code
 
 
@@ -124,6 +141,15 @@ def why_redundant(site, dependent):
             return "the lanes have nothing to hand over: none has used shared memory since the last pipe wait"
         if not site.can_meet(WARP_WORK, "after", BARRIER):
             return "another barrier comes before any use of shared memory"
+        before, after = site.reach("before", rf"{BARRIER}|{PIPE_WAIT}"), site.reach("after", rf"{BARRIER}|{PIPE_WAIT}")
+        work = [other for other in before | after if other and other.is_a(WARP_WORK)]
+        if all(other.elected for other in work):
+            return "the elected lane alone uses shared memory on both sides"
+        if not site.can_meet(LANE_WRITE, "before", rf"{BARRIER}|wgmma\.wait") and all(
+            other and (other.is_a(r"mbarrier\.arrive") or not other.is_a(WARP_WORK))
+            for other in site.reach("after", BARRIER)
+        ):
+            return "it comes before a release of what wgmma read, and another barrier comes before the lanes' own"
     elif site.is_a(BLOCK_BARRIER):
         for direction in ("before", "after"):
             if not site.can_meet(rf"{WARP_WORK}|bar", direction, re.escape(site.text)):

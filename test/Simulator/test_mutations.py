@@ -28,7 +28,7 @@ def products(op, m, n, k, config=None):
     return [partial(op, halves(m, depth), halves(n, depth), config=config) for depth in range(k, k + 6 * 64, 64)]
 
 
-def delta_rule(*lengths):
+def delta_rule(*lengths, config=None):
     tokens = sum(lengths)
     q, k = (torch.nn.functional.normalize(halves(tokens, 1, 128), dim=-1) for _ in "qk")
     arguments = {
@@ -38,7 +38,7 @@ def delta_rule(*lengths):
         "initial_state": torch.randn(len(lengths), 2, 128, 128),
         "cu_seqlens": torch.tensor([0, *lengths]).cumsum(0),
     }
-    return [partial(km.chunk_gated_delta_rule, q, k, **arguments, output_final_state=True)]
+    return [partial(km.chunk_gated_delta_rule, q, k, **arguments, output_final_state=True, config=config)]
 
 
 # A case's first call is large enough to reuse every buffer and to go round its
@@ -61,7 +61,12 @@ CASES = {
     "gated_gemm-sm_90a": lambda: products(km.gated_gemm, 392, 512, 640, WHOLE),
     "delta_rule-sm_75": lambda: delta_rule(330, 70, 0, 200),
     "delta_rule-sm_80": lambda: delta_rule(330, 70, 0, 200),
-    "delta_rule-sm_90a": lambda: delta_rule(330, 70, 0, 200),
+    # Empty sequences let the fetching warp run ahead, and two stages make keys the pipe that holds it back.
+    "delta_rule-sm_90a": lambda: [
+        *delta_rule(330, 70, 0, 200),
+        *delta_rule(70, *[0] * 8),
+        *delta_rule(330, 70, 0, 200, config={"stages": 2}),
+    ],
 }
 
 

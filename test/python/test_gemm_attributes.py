@@ -65,12 +65,15 @@ CHANGES = {
     "out_order": ("order = [0, 1]", "order = [1, 0]"),
     "width": ("width = 4", "width = 2"),
 }
+# With one load along M, there is only one order for a thread's loads.
+STARTS = {"access_order": CHANGES["source_vector"]}
 
 
 @pytest.mark.parametrize("field", CHANGES)
 def test_a_descriptor_field_changes_the_code(ptx_backend, field):
     a, b = integers(96, 256), integers(96, 384)
-    original, changed = km.compile(DESCRIPTOR), km.compile(edited(*CHANGES[field]))
+    start = STARTS.get(field, ())
+    original, changed = km.compile(edited(*start)), km.compile(edited(*start, *CHANGES[field]))
     assert_differ(code(original, a, b), code(changed, a, b))
     assert torch.equal(changed(a, b), (a.double().T @ b.double()).to(F16))
 

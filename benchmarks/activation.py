@@ -19,11 +19,12 @@ def gated(x, name):
     return FUNCTIONS[name](gate) * up
 
 
-def activation_peers(name):
+def activation_peers(name, width):
     torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 1024
     compiled = torch.compile(gated, fullgraph=True, dynamic=False)
     peers = {"torch.compile": lambda x: compiled(x, name)}
-    if flashinfer := optional("flashinfer"):
+    # FlashInfer faults, and takes the process with it, unless rows start on 16 bytes.
+    if width % 8 == 0 and (flashinfer := optional("flashinfer")):
         peers["FlashInfer"] = getattr(flashinfer, f"{name}_and_mul")
     return peers
 
@@ -37,7 +38,7 @@ def case(shape, name="silu"):
         expected=lambda x: [gated(x.double(), name)],
         tolerance=4e-3,
         ours=lambda x, config: getattr(km, f"{name}_and_mul")(x),
-        peers=lambda: {peer: Contender(call) for peer, call in activation_peers(name).items()},
+        peers=lambda: {peer: Contender(call) for peer, call in activation_peers(name, width).items()},
         bytes_moved=6 * math.prod(shape),
         compiles_with=f"activation {rows}x{width}",
     )

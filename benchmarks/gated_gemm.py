@@ -9,11 +9,11 @@ from .harness import Case, Contender
 SHAPES = [(4096, 14336, 4096), (4096, 4864, 896), (16, 14336, 4096)]
 
 
-def peers():
+def peers(width):
     def after_cublas(activation):
         return Contender(lambda inputs: activation(torch.mm(inputs[0], inputs[1].T)))
 
-    activations = activation_peers("silu") | {"our activation": km.silu_and_mul}
+    activations = activation_peers("silu", width) | {"our activation": km.silu_and_mul}
     return {f"cuBLAS + {name}": after_cublas(activation) for name, activation in activations.items()}
 
 
@@ -26,7 +26,7 @@ def case(shape):
         expected=lambda inputs: [gated(inputs[0].double() @ inputs[1].double().T, "silu")],
         tolerance=6e-3,
         ours=lambda inputs, config: km.gated_gemm(*inputs, config=config),
-        peers=peers,
+        peers=lambda: peers(d),
         bytes_moved=2 * ((m + 2 * d) * k + m * d),
         flops=4 * m * d * k,
         compiles_with=f"gated gemm {m}x{d}",

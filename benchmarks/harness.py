@@ -171,10 +171,11 @@ def time_on_host(calls: dict[str, Callable], sets: list, rounds: int) -> dict[st
 
 
 def copy_bandwidth(rounds: int) -> float:
-    """Bytes read and written a second, by a 512 MiB copy."""
-    sets = [[torch.randn(2**28, dtype=torch.bfloat16, device="cuda") for _ in range(2)] for _ in range(2)]
-    seconds = time_graphs({"copy": lambda pair: pair[0].copy_(pair[1])}, sets, rounds)["copy"]
-    return 2 * sets[0][0].nbytes / seconds
+    """Bytes read and written a second, by a 1 GiB copy. In a graph it would go to the slower copy engine."""
+    to, source = (torch.randn(2**29, dtype=torch.bfloat16, device="cuda") for _ in range(2))
+    timers = [_timed(lambda: to.copy_(source)) for _ in range(rounds + 2)]
+    torch.cuda.synchronize()
+    return 2 * source.nbytes / statistics.median(timer() for timer in timers[2:])
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 // Ops that rearrange a tile. Most only rename registers.
 
+#include "InlinePtx.h"
 #include "Lowering.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -19,8 +20,17 @@ static void generate(Lowering &l, Value result,
 }
 
 void Lowering::lower(IotaOp op) {
+  // Masks are cheap to make and dear to keep, so LLVM must not hoist them.
+  auto fresh = [&](const Expr &index, int64_t count) {
+    return op->getParentOfType<scf::ForOp>()
+               ? wrap(ptx::pin(b, i32(index))[0]) % count
+               : index;
+  };
+  LayoutAttr layout = layoutOf(op.getType());
+  int64_t rank = op.getType().getRank(), d = op.getDimension();
   Expr start =
-      origin(layoutOf(op.getType()), op.getType().getRank())[op.getDimension()];
+      positionOf(layout.getLane(), fresh(lane, warpSize), rank)[d] +
+      positionOf(layout.getWarp(), fresh(team.warp, team.warps), rank)[d];
   DenseMap<int64_t, Value> made;
   generate(*this, op, [&](Shape at) {
     Value &value = made[at[op.getDimension()]];

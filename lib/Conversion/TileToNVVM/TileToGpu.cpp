@@ -133,7 +133,7 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             AtomicAddOp, CopyOp, MmaOp, WgmmaOp, WgmmaWaitOp, PipeOp, AcquireOp,
             CommitOp, WaitOp, ReleaseOp, TmaLoadOp, TmaStoreOp, TmaStoreWaitOp,
             BarrierOp, ClusterBarrierOp, ProxyFenceOp, AwaitPriorGridOp,
-            AllowNextGridOp>([&](auto op) {
+            KeepOrderOp, AllowNextGridOp>([&](auto op) {
         lower(op);
         return success();
       })

@@ -31,7 +31,9 @@ public:
   /// `value`, in the layout of a sum.
   Expr asSum(const Expr &value) const;
 
+  int64_t ordered = 1; // KNOB
 private:
+  Expr issue(Value lhs, const Shared &rhs, const Expr &sum) const;
   Expr multiply(function_ref<Expr(int64_t)> lhs, int64_t rows,
                 const Shared &rhs, Expr sum) const;
 
@@ -51,13 +53,13 @@ struct Narrowed {
   Expr operand, scale, inverse;
 };
 
-/// One chunk's shared memory. `q` and `p` are absent when summarising.
+/// One chunk's shared memory. `q`, `p` and `o` are absent when summarising.
 struct ChunkBuffers {
-  Shared q, k, v, factors, t, p;
+  Shared q, k, v, factors, t, p, o;
 };
 
 /// Points of `advance` at which a schedule may have to wait or release.
-enum class Step { NeedValues, DoneWithValues, NeedSolution, DoneWithAll };
+enum class Step { NeedValues, DoneWithValues, NeedOutput, DoneWithOutput };
 
 class ChunkAlgorithm {
 public:
@@ -92,10 +94,13 @@ public:
   // logarithm of the decay so far.
   void prefetchState(const Item &item) const;
   Exprs loadState(const Item &item, const Expr &skip) const;
-  /// Moves the state over chunk `index`, and stores that chunk's results.
+  /// Moves the state over chunk `index`, and writes that chunk's output to
+  /// `in`.
   Exprs advance(const Item &item, const Expr &skip, const Expr &index,
                 const Exprs &state, const ChunkBuffers &in,
                 function_ref<void(Step)> reach) const;
+  void storeOutput(const Item &item, const Expr &index,
+                   const Shared &from) const;
   void storeState(const Item &item, const Expr &skip, const Exprs &state) const;
 
 private:
@@ -126,6 +131,10 @@ private:
                   const Array &array) const;
   tile::LayoutAttr tokenLayout(int64_t teamWarps) const;
   Exprs inverseNorms(ArrayRef<Shared> vectors, int64_t teamWarps) const;
+  /// `G * lhs K'` times a factor for each row. What is above the diagonal is
+  /// garbage, unless `meanwhile` clears the weights there.
+  Expr decayedDots(const Shared &lhs, const ChunkBuffers &in, Factor ofRow,
+                   function_ref<Expr(Expr)> meanwhile) const;
   Shared invertDiagonal(const Expr &lower) const;
   void storeCheckpoint(const Item &item, const Expr &skip, const Expr &index,
                        const Expr &state) const;

@@ -20,8 +20,8 @@ static int64_t sharedBytes(const DeltaTile &t, DeltaRuleOp op,
           solution = 4 * t.chunk;
   int64_t factors = 4 * ChunkAlgorithm::factorRows, scratch = 16 * (4 + 2);
   int64_t perToken = usesWgmma(op, gpu)
-                         ? t.stages * (keys + factors) + 3 * values +
-                               2 * solution + scratch * (3 - t.valueSlice / 64)
+                         ? t.stages * (keys + factors) + 3 * values + solution +
+                               (solution + scratch) * (3 - t.valueSlice / 64)
                          : t.stages * (keys + values) + factors + solution +
                                std::max(values, scratch);
   return t.chunk * perToken + 512;

@@ -17,7 +17,9 @@ ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
       queries(b, p.q, chunk, p.keySize, {.ragged = true}),
       keys(b, p.k, chunk, p.keySize, {.ragged = true}),
       values(b, p.v, chunk, p.tile.valueSlice, {.ragged = true}),
-      outputs(b, p.out, chunk, rows, {.ragged = true}) {}
+      outputs(b, p.out, chunk, p.tile.valueSlice, {.ragged = true}) {
+  products.ordered = knob(p.op, "order", 1);
+}
 
 /// Rows past the sequence's end are a neighbour's, so they are never read.
 Corner ChunkAlgorithm::cornerOf(const Item &item, const Expr &index,

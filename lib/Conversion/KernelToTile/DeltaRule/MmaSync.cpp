@@ -25,7 +25,7 @@ void kernel::launchMmaSync(const DeltaProblem &p, DeltaPass pass) {
     Pipe inputs = b.pipe(p.tile.stages, {q, k, v});
     auto buffers = [&](const Expr &slot) {
       return ChunkBuffers{
-          full ? q[slot] : q, k[slot], v[slot], factors, t, scores};
+          full ? q[slot] : q, k[slot], v[slot], factors, t, scores, {}};
     };
 
     b.awaitPriorGrid();
@@ -47,8 +47,12 @@ void kernel::launchMmaSync(const DeltaProblem &p, DeltaPass pass) {
             algorithm.writeFactors(item, index, {old[2], old[3]}, in, warps,
                                    [] {});
             algorithm.solve(in, [] {});
+            if (full)
+              in.o = b.alloc({chunk, p.tile.valueSlice}, p.element);
             Exprs next = algorithm.advance(item, 0, index, {old[0], old[1]}, in,
                                            [](Step) {});
+            if (full)
+              algorithm.storeOutput(item, index, in.o);
             next.append(gates);
             return next;
           });

@@ -9,8 +9,9 @@ using namespace mlir::kernel;
 
 static constexpr int64_t block = 16;
 
-/// Inverts each diagonal block of `I - lower`. A warp takes a block and a lane
-/// a row of the inverse, so no lane needs another's registers.
+/// Inverts each diagonal block of `I - lower`, reading only what is below the
+/// diagonal. A warp takes a block and a lane a row of the inverse, so no lane
+/// needs another's registers.
 Shared ChunkAlgorithm::invertDiagonal(const Expr &lower) const {
   constexpr int64_t group = 4;
   int64_t count = chunk / block;
@@ -18,45 +19,47 @@ Shared ChunkAlgorithm::invertDiagonal(const Expr &lower) const {
   for (int64_t i : llvm::seq<int64_t>(1, count))
     diagonal =
         select(row >= i * block, b.slice(lower, 1, i * block, block), diagonal);
-  diagonal = select(row % block > b.iota({chunk, block}, 1), diagonal, 0.0);
   Shared blocks =
       b.alloc({count, block, block}, b.getF32Type(), /*plain=*/true);
   blocks.write(b.reshape(diagonal, {count, block, block}));
 
-  tile::Coordinate shape{count, block, group};
+  tile::Coordinate shape{count, block, 1};
   tile::LayoutAttr layout = tile::fitLayout(
       b.getContext(), {{1, block, 1}, {0, 2, 0}}, {{0, warps, 1}}, shape);
-  Exprs inverse;
-  for (int64_t first = 0; first < block; first += group)
-    inverse.push_back(b.withLayout(
-        select(equal(b.iota(shape, 1), b.iota(shape, 2) + first), 1.0, 0.0),
-        layout));
-  for (int64_t j = block - 1; j > 0; --j) {
-    Expr known = b.slice(inverse[j / group], 2, j % group, 1);
-    for (int64_t first = 0; first < j; first += group)
-      inverse[first / group] =
-          fma(known, blocks.rows(j, 1).columns(first, group).read(),
-              inverse[first / group]);
-  }
+  Expr own = b.withLayout(b.iota(shape, 1), layout);
+  Exprs columns;
+  for (int64_t i : llvm::seq(block))
+    columns.push_back(select(equal(own, i), 1.0, 0.0));
+  for (int64_t j = block - 1; j > 0; --j)
+    for (int64_t first = (j - 1) / group * group; first >= 0; first -= group) {
+      Expr entries = blocks.rows(j, 1).columns(first, group).read();
+      for (int64_t i : llvm::seq(first, std::min(j, first + group)))
+        columns[i] =
+            fma(columns[j], b.slice(entries, 2, i - first, 1), columns[i]);
+    }
   Shared result = b.alloc({count, block, block}, b.getF16Type());
-  result.write(b.concat(inverse, 2));
+  result.write(b.concat(columns, 2));
   return result;
+}
+
+/// The exponentials are found once for T and again for P. Both times the team
+/// would be waiting for the tensor cores, and keeping them would spill.
+Expr ChunkAlgorithm::decayedDots(const Shared &lhs, const ChunkBuffers &in,
+                                 Factor ofRow,
+                                 function_ref<Expr(Expr)> meanwhile) const {
+  Expr rowLog = factorDown(in, RowLog), columnLog = factor(in, ColumnLog),
+       rowFactor = factorDown(in, ofRow);
+  Expr dots = products.start(lhs, in.k.transposed());
+  Expr weights = meanwhile(exp2(rowLog - columnLog) * rowFactor);
+  return products.finish(dots)[0] * weights;
 }
 
 void ChunkAlgorithm::solve(const ChunkBuffers &in,
                            function_ref<void()> acquire) const {
-  Exprs dots{products.start(in.k, in.k.transposed())};
-  if (hasOutput())
-    dots.push_back(products.start(in.q, in.k.transposed()));
-  Expr row = b.iota({chunk, chunk}, 0), column = b.iota({chunk, chunk}, 1);
-
-  acquire();
-  dots = products.finish(dots);
-  Expr decay = select(
-      row >= column, exp2(factorDown(in, RowLog) - factor(in, ColumnLog)), 0.0);
-  if (hasOutput())
-    in.p.write(dots[1] * decay * factorDown(in, QueryRow));
-  Expr lower = dots[0] * decay * factorDown(in, KeyRow);
+  Expr lower = decayedDots(in.k, in, KeyRow, [&](const Expr &weights) {
+    acquire();
+    return weights;
+  });
 
   // Until T is ready, its buffer holds the f16 bits of `lower`.
   Type half = b.getF16Type();
@@ -83,4 +86,10 @@ void ChunkAlgorithm::solve(const ChunkBuffers &in,
                    x[i]);
   }
   in.t.write(b.concat(x, 1) * factor(in, Beta));
+
+  if (hasOutput())
+    in.p.write(decayedDots(in.q, in, QueryRow, [&](const Expr &weights) {
+      Shape shape = weights.shape();
+      return select(b.iota(shape, 0) - b.iota(shape, 1) >= 0, weights, 0.0);
+    }));
 }

@@ -52,53 +52,79 @@ Exprs ChunkAlgorithm::loadState(const Item &item, const Expr &skip) const {
   return {state, b.f32(0)};
 }
 
+// Reads of shared memory queue behind the team's own wgmma, so each is made
+// before the product that precedes its use.
 Exprs ChunkAlgorithm::advance(const Item &item, const Expr &skip,
                               const Expr &index, const Exprs &before,
                               const ChunkBuffers &in,
                               function_ref<void(Step)> reach) const {
-  // What the state already says about each key and query.
-  Narrowed old(b, before[0], p.element);
-  Exprs recalled{products.start(old.operand, in.k.transposed())};
-  if (hasOutput())
-    recalled.push_back(products.start(old.operand, in.q.transposed()));
+  // What the state already says about each key.
+  int64_t mode = knob(p.op, "mode", p.tile.valueSlice == 64 ? 1 : 0);
   Expr logDecay = rowOf(in, Whole).columns(0, 1).readScalar();
-
-  reach(Step::NeedValues);
-  recalled = products.finish(recalled);
+  Expr wanted, recall, query, output;
+  auto readValues = [&] {
+    reach(Step::NeedValues);
+    wanted = in.v.columns(skip, rows).transposed().read();
+    recall = factor(in, Recall);
+  };
+  if (mode != 2)
+    readValues();
+  Narrowed old(b, before[0], p.element);
+  Expr recalled = products.start(old.operand, in.k.transposed());
+  auto startOutput = [&] {
+    if (hasOutput())
+      output = products.start(old.operand, in.q.transposed());
+  };
+  if (mode == 2) {
+    startOutput();
+    readValues();
+  }
+  recalled = products.finish(recalled, mode == 2 && hasOutput())[0];
+  reach(Step::DoneWithValues);
 
   // What each token has to write.
-  Expr wanted = in.v.columns(skip, rows).transposed().read().f32();
-  Narrowed error(b, fma(old.unscaled(recalled[0]), factor(in, Recall), wanted),
+  if (mode == 1)
+    startOutput();
+  Narrowed error(b, fma(old.unscaled(recalled), recall, wanted.f32()),
                  p.element);
-  reach(Step::NeedSolution);
+  if (hasOutput())
+    query = factor(in, Query);
+  if (mode == 0)
+    startOutput();
+  if (mode != 1 && hasOutput())
+    output = products.finish(output)[0];
+  Expr write = factor(in, Write);
   Expr update = products.start(error.operand, in.t.transposed());
-  reach(Step::DoneWithValues);
-  Expr output =
-      hasOutput() ? error.scaled(old.unscaled(recalled[1])) * factor(in, Query)
-                  : Expr();
-  // ptxas serialises the first products if this runs beside them instead.
   Expr state = before[0] * error.scaled(exp2(logDecay));
+  if (hasOutput()) {
+    if (mode == 1)
+      output = products.finish(output, 1)[0];
+    output = error.scaled(old.unscaled(output)) * query;
+    reach(Step::NeedOutput);
+  }
   update = products.finish(update)[0];
 
-  Exprs sums{
-      products.start((update * factor(in, Write)).as(p.element), in.k, state)};
   if (hasOutput())
-    sums.push_back(
-        products.start(update.as(p.element), in.p.transposed(), output));
-  sums = products.finish(sums);
-  reach(Step::DoneWithAll);
-  state = error.unscaled(sums[0]);
+    output = products.start(update.as(p.element), in.p.transposed(), output);
+  state = products.start((update * write).as(p.element), in.k, state);
+  if (hasOutput()) {
+    in.o.columns(skip, rows)
+        .transposed()
+        .write(error.unscaled(products.finish(output, 1)[0]));
+    reach(Step::DoneWithOutput);
+  }
+  state = error.unscaled(products.finish(state)[0]);
   if (!hasOutput())
     return {state, before[1] + logDecay};
-
-  Shared staged = b.alloc({chunk, rows}, p.element);
-  staged.transposed().write(error.unscaled(sums[1]));
-  Expr done = index * chunk;
-  outputs.store(staged,
-                {item(Head), item(FirstToken) + done, item(FirstRow) + skip,
-                 min(item(Length) - done, chunk)});
   storeCheckpoint(item, skip, index, state);
   return {state, before[1]};
+}
+
+void ChunkAlgorithm::storeOutput(const Item &item, const Expr &index,
+                                 const Shared &from) const {
+  Expr done = index * chunk;
+  outputs.store(from, {item(Head), item(FirstToken) + done, item(FirstRow),
+                       min(item(Length) - done, chunk)});
 }
 
 void ChunkAlgorithm::storeCheckpoint(const Item &item, const Expr &skip,

@@ -1,7 +1,7 @@
-// The delta rule on sm_90a. A persistent block is an assembly line of four
+// The delta rule on sm_90a. A persistent block is an assembly line of five
 // roles, which stays full from one item to the next:
 //
-//   fetch --keys--> weigh --factors--> solve --solutions--> advance
+//   fetch --keys--> weigh --factors--> solve --solutions--> advance --> store
 //     \----------------------values--------------------------/
 
 #include "Chunk.h"
@@ -22,9 +22,11 @@ private:
   void allocate();
   ChunkBuffers buffers(const Expr &slot) const;
   void fetch();
+  void fetchChunks(const Item &item, const Expr &first);
   void weigh(const Expr &team, int64_t teams);
   void solve(const Expr &team, int64_t teams);
   void advance(const Expr &team);
+  void store();
 
   /// `body` gets each item and its first chunk's slot.
   void forEachItem(function_ref<void(const Item &, const Expr &)> body);
@@ -34,7 +36,7 @@ private:
       function_ref<void(const Item &, const Expr &, const Expr &)> body);
   /// Slots count round in a period that every pipe's two phases divide.
   Expr slotAfter(const Expr &slot, const Item &item) {
-    return (slot + algorithm.chunkCount(item)) % (4 * p.tile.stages);
+    return (slot + algorithm.chunkCount(item)) % (12 * p.tile.stages);
   }
 
   const DeltaProblem &p;
@@ -45,12 +47,13 @@ private:
   Expr count, blocks;
   ChunkBuffers all;
   Shared fields;
-  Pipe items, keys, factors, solutions, values;
+  Pipe items, keys, factors, solutions, values, outputs;
 };
 } // namespace
 
 void WgmmaSchedule::allocate() {
-  int64_t stages = p.tile.stages, chunk = p.tile.chunk;
+  int64_t stages = p.tile.stages, chunk = p.tile.chunk,
+          solved = 4 - p.tile.valueSlice / 64;
   auto ring = [&](int64_t depth, int64_t columns, bool wanted = true) {
     return wanted ? b.alloc({depth, chunk, columns}, p.element) : Shared();
   };
@@ -58,21 +61,43 @@ void WgmmaSchedule::allocate() {
          ring(stages, p.keySize),
          ring(2, p.tile.valueSlice),
          b.alloc({stages, ChunkAlgorithm::factorRows, chunk}, b.getF32Type()),
-         ring(2, chunk),
-         ring(2, chunk, algorithm.hasOutput())};
+         ring(solved, chunk),
+         ring(solved, chunk, algorithm.hasOutput()),
+         ring(1, p.tile.valueSlice, algorithm.hasOutput())};
   fields = b.alloc({4, 1, FieldCount}, b.getI32Type());
   items = b.pipe(4, fields);
   // A slot of factors is free whenever that of keys is.
   keys = b.pipe(stages, {all.q, all.k});
   factors = b.pipe(stages, all.factors);
-  solutions = b.pipe(2, {all.t, all.p});
+  solutions = b.pipe(solved, {all.t, all.p});
   values = b.pipe(2, all.v);
+  if (all.o)
+    outputs = b.pipe(1, all.o);
 }
 
 ChunkBuffers WgmmaSchedule::buffers(const Expr &slot) const {
   auto at = [&](const Shared &ring) { return ring ? ring[slot] : ring; };
-  return {at(all.q),       at(all.k), at(all.v),
-          at(all.factors), at(all.t), at(all.p)};
+  return {at(all.q), at(all.k), at(all.v), at(all.factors),
+          at(all.t), at(all.p), at(all.o)};
+}
+
+/// Values are needed later than keys and have fewer slots, so they go a chunk
+/// behind.
+void WgmmaSchedule::fetchChunks(const Item &item, const Expr &first) {
+  Expr chunks = algorithm.chunkCount(item);
+  auto fill = [&](const Pipe &pipe, auto load, const Expr &chunk) {
+    b.when((chunk >= 0) & (chunk < chunks), [&] {
+      Slot slot{pipe, first + chunk};
+      pipe.acquire(slot.index);
+      (algorithm.*load)(item, chunk, buffers(slot.index), slot);
+      pipe.commit(slot.index);
+    });
+  };
+  b.loop(0, chunks + 1, 1, {}, [&](const Expr &chunk, const Exprs &) {
+    fill(keys, &ChunkAlgorithm::loadKeys, chunk);
+    fill(values, &ChunkAlgorithm::loadValues, chunk - 1);
+    return Exprs();
+  });
 }
 
 /// Takes items, tells the other roles of them, and loads their chunks. It takes
@@ -96,18 +121,7 @@ void WgmmaSchedule::fetch() {
         Exprs next = b.update(found.back(), {number, first}, [&]() -> Exprs {
           announce(number, ArrayRef(found).drop_back());
           algorithm.prefetchState(item);
-          b.loop(0, algorithm.chunkCount(item), 1, {},
-                 [&](const Expr &chunk, const Exprs &) {
-                   for (auto [pipe, load] :
-                        {std::pair(keys, &ChunkAlgorithm::loadKeys),
-                         std::pair(values, &ChunkAlgorithm::loadValues)}) {
-                     Slot slot{pipe, first + chunk};
-                     pipe.acquire(slot.index);
-                     (algorithm.*load)(item, chunk, buffers(slot.index), slot);
-                     pipe.commit(slot.index);
-                   }
-                   return Exprs();
-                 });
+          fetchChunks(item, first);
           return {number + 1, slotAfter(first, item)};
         });
         // Segments are all alike, so summarising just deals them out.
@@ -179,24 +193,35 @@ void WgmmaSchedule::advance(const Expr &team) {
         0, algorithm.chunkCount(item), 1, algorithm.loadState(item, skip),
         [&](const Expr &chunk, const Exprs &old) {
           Expr slot = first + chunk;
-          factors.wait(slot);
-          return algorithm.advance(item, skip, chunk, old, buffers(slot),
-                                   [&](Step step) {
-                                     switch (step) {
-                                     case Step::NeedValues:
-                                       return values.wait(slot);
-                                     case Step::DoneWithValues:
-                                       return values.release(slot);
-                                     case Step::NeedSolution:
-                                       return solutions.wait(slot);
-                                     case Step::DoneWithAll:
-                                       solutions.release(slot);
-                                       return keys.release(slot);
-                                     }
-                                   });
+          solutions.wait(slot);
+          Exprs next = algorithm.advance(item, skip, chunk, old, buffers(slot),
+                                         [&](Step step) {
+                                           switch (step) {
+                                           case Step::NeedValues:
+                                             return values.wait(slot);
+                                           case Step::DoneWithValues:
+                                             return values.release(slot);
+                                           case Step::NeedOutput:
+                                             return outputs.acquire(slot);
+                                           case Step::DoneWithOutput:
+                                             return outputs.commit(slot);
+                                           }
+                                         });
+          solutions.release(slot);
+          keys.release(slot);
+          return next;
         });
     algorithm.storeState(item, skip, state);
   });
+}
+
+void WgmmaSchedule::store() {
+  forOwnChunks(0, 1,
+               [&](const Item &item, const Expr &chunk, const Expr &slot) {
+                 outputs.wait(slot);
+                 algorithm.storeOutput(item, chunk, all.o[slot]);
+                 outputs.release(slot);
+               });
 }
 
 void WgmmaSchedule::launch() {
@@ -214,22 +239,24 @@ void WgmmaSchedule::launch() {
   // Three warpgroups multiply. Teams that take turns must divide the stages, so
   // that each team sees every phase of its own slots.
   int64_t advancers = p.tile.valueSlice / 64, solvers = 3 - advancers,
-          weighers = p.tile.stages % 2 ? 3 : 2;
-  b.launch({p.name(algorithm.hasOutput() ? "rule" : "summary"), blocks, 16},
-           [&] {
-             allocate();
-             b.awaitPriorGrid();
-             if (!algorithm.hasOutput())
-               resetCounter();
-             b.role({4, advancers, advancers == 2 ? 192 : 216},
-                    [&](const Expr &team) { advance(team); });
-             b.role({4, solvers, solvers == 2 ? 120 : 96},
-                    [&](const Expr &team) { solve(team, solvers); });
-             int64_t registers = advancers == 2 ? 32 : 56;
-             b.role({1, weighers, registers},
-                    [&](const Expr &team) { weigh(team, weighers); });
-             b.role({1, 1, registers}, [&](const Expr &) { fetch(); });
-           });
+          weighers = p.tile.stages % 2 ? 1 : 2;
+  b.launch(
+      {p.name(algorithm.hasOutput() ? "rule" : "summary"), blocks, 16}, [&] {
+        allocate();
+        b.awaitPriorGrid();
+        if (!algorithm.hasOutput())
+          resetCounter();
+        b.role({4, advancers, knob(p.op, "r0", advancers == 2 ? 192 : 216)},
+               [&](const Expr &team) { advance(team); });
+        b.role({4, solvers, knob(p.op, "r1", solvers == 2 ? 120 : 96)},
+               [&](const Expr &team) { solve(team, solvers); });
+        int64_t registers = knob(p.op, "r2", advancers == 2 ? 32 : 56);
+        b.role({1, weighers, registers},
+               [&](const Expr &team) { weigh(team, weighers); });
+        b.role({1, 1, registers}, [&](const Expr &) { fetch(); });
+        if (outputs)
+          b.role({1, 1, registers}, [&](const Expr &) { store(); });
+      });
 }
 
 void kernel::launchWgmma(const DeltaProblem &problem, DeltaPass pass,

@@ -17,6 +17,10 @@ using namespace mlir::tile;
 
 static Operation *rootOf(Value view) { return SharedView(view).root; }
 
+static ValueRange buffersOf(Value pipe) {
+  return pipe.getDefiningOp<PipeOp>().getBuffers();
+}
+
 static bool mayOverlap(Value first, Value second) {
   SharedView a(first), b(second);
   if (a.root != b.root) {
@@ -73,6 +77,8 @@ private:
   void read(Value view);
   void write(Value view, bool plain);
   void handOver(Value pipe);
+  bool isStoredForOthers(Value buffer, Operation *op);
+  void awaitStores(Value view);
   void finishStores(int64_t pending);
   void fence(bool forOtherTeams);
   void barrier();
@@ -80,8 +86,10 @@ private:
 
   KernelOp kernel;
   ImplicitLocOpBuilder b;
-  /// The allocations that TMA or wgmma read, and the roles in which they do.
+  /// The TMA stores and wgmma ops that read each allocation.
   DenseMap<Operation *, SmallVector<Operation *>> asyncReaders;
+  /// The allocations that threads write themselves.
+  DenseSet<Operation *> written;
   Pending state;
 };
 } // namespace
@@ -92,11 +100,15 @@ static bool conflicts(Value view, const Views &others) {
 }
 
 /// A barrier publishes writes to the team itself, and a commit to all teams.
+/// A fence stalls its team, so one that only stores a buffer makes its own.
 void FenceInserter::fence(bool forOtherTeams) {
   Operation *role = b.getBlock()->getParent()->getParentOfType<RoleOp>();
+  auto needsIt = [&](Operation *reader) {
+    return !role || role->isAncestor(reader) ||
+           (forOtherTeams && isa<WgmmaOp>(reader));
+  };
   if (llvm::any_of(state.unfenced, [&](Value view) {
-        return forOtherTeams || !role ||
-               llvm::is_contained(asyncReaders[rootOf(view)], role);
+        return llvm::any_of(asyncReaders[rootOf(view)], needsIt);
       }))
     visit(ProxyFenceOp::create(b));
 }
@@ -114,8 +126,17 @@ void FenceInserter::read(Value view) {
   state.reads.insert(view);
 }
 
-/// A write that is not `plain` is a copy, which its pipe orders afterwards.
-void FenceInserter::write(Value view, bool plain) {
+/// Whether the role of `op` stores by TMA what threads have written.
+bool FenceInserter::isStoredForOthers(Value buffer, Operation *op) {
+  Operation *role = op->getParentOfType<RoleOp>(), *root = rootOf(buffer);
+  return role && written.contains(root) &&
+         llvm::any_of(asyncReaders.lookup(root), [&](Operation *reader) {
+           return isa<TmaStoreOp>(reader) && role->isAncestor(reader);
+         });
+}
+
+/// Waits for the TMA stores that read `view`.
+void FenceInserter::awaitStores(Value view) {
   std::optional<int64_t> allowed;
   for (auto [source, age] : state.storing)
     if (mayOverlap(view, source))
@@ -124,6 +145,11 @@ void FenceInserter::write(Value view, bool plain) {
     TmaStoreWaitOp::create(b, *allowed);
     finishStores(*allowed);
   }
+}
+
+/// A write that is not `plain` is a copy, which its pipe orders afterwards.
+void FenceInserter::write(Value view, bool plain) {
+  awaitStores(view);
   auto reused = [&](Value old) {
     return rootOf(old) != rootOf(view) && mayOverlap(view, old);
   };
@@ -148,7 +174,7 @@ void FenceInserter::finishStores(int64_t pending) {
 
 /// From here on, the pipe orders what was done to its buffers.
 void FenceInserter::handOver(Value pipe) {
-  ValueRange buffers = pipe.getDefiningOp<PipeOp>().getBuffers();
+  ValueRange buffers = buffersOf(pipe);
   auto guarded = [&](Value view) {
     return llvm::is_contained(buffers, rootOf(view)->getResult(0));
   };
@@ -171,6 +197,8 @@ void FenceInserter::visit(Operation *op) {
       .Case([&](TmaStoreOp op) {
         if (conflicts(op.getSource(), state.writes))
           barrier();
+        else if (conflicts(op.getSource(), state.unfenced))
+          visit(ProxyFenceOp::create(b));
         for (auto &store : state.storing)
           store.second = std::min<int64_t>(store.second + 1, 7);
         state.storing[op.getSource()] = 0;
@@ -199,12 +227,19 @@ void FenceInserter::visit(Operation *op) {
         fence(/*forOtherTeams=*/true);
         handOver(op.getPipe());
       })
-      .Case([&](ReleaseOp op) { handOver(op.getPipe()); })
+      .Case([&](ReleaseOp op) {
+        for (Value buffer : buffersOf(op.getPipe()))
+          awaitStores(buffer);
+        handOver(op.getPipe());
+      })
       .Case([&](AcquireOp) {
         if (!hopper && !state.released.empty())
           barrier();
       })
-      .Case([&](WaitOp) {
+      .Case([&](WaitOp wait) {
+        for (Value buffer : buffersOf(wait.getPipe()))
+          if (isStoredForOthers(buffer, wait))
+            state.unfenced.insert(buffer);
         // Each thread has waited for its own copies only.
         b.setInsertionPointAfter(op);
         if (!hopper && !isa_and_nonnull<BarrierOp>(op->getNextNode()))
@@ -276,8 +311,9 @@ void FenceInserter::run() {
     if (isa<WgmmaOp, TmaStoreOp>(op))
       for (Value operand : op->getOperands())
         if (isa<SharedType>(operand.getType()))
-          asyncReaders[rootOf(operand)].push_back(
-              op->getParentOfType<RoleOp>());
+          asyncReaders[rootOf(operand)].push_back(op);
+    if (auto write = dyn_cast<WriteOp>(op))
+      written.insert(rootOf(write.getDestination()));
     if (auto pipe = dyn_cast<PipeOp>(op))
       clustered |= pipe.spansCluster();
     if (auto view = dyn_cast<ViewOp>(op))

@@ -24,8 +24,25 @@ foreach(folder IN LISTS folders)
   endforeach()
 endforeach()
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
-  TYPE INCLUDE FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.h.inc)
+# What is installed is only ever added to. The tile and plan dialects, and the
+# passes between them, stay free to change: a host reaches those by name.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kernel-mlir-c TYPE INCLUDE)
+set(written
+  Conversion/Passes.h Dialect/Kernel/IR/Kernel.h Dialect/Kernel/IR/OperandSpec.h
+  Registration.h Runtime/Bundle.h Runtime/Driver.h Runtime/Executable.h Runtime/Plan.h
+  Runtime/Signature.h Simulator/Simulator.h Target/Compiler.h Target/Export.h
+  Target/Pipeline.h Target/Reference.h)
+set(generated Attrs Dialect Enums Interfaces Ops)
+list(TRANSFORM generated REPLACE ".+" "Dialect/Kernel/IR/Kernel\\0.h.inc")
+foreach(header IN LISTS written generated ITEMS Conversion/Passes.h.inc)
+  set(root ${PROJECT_BINARY_DIR})
+  if(header IN_LIST written)
+    set(root ${PROJECT_SOURCE_DIR})
+  endif()
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${root}/include/kernel-mlir/${header}
+    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kernel-mlir/${folder})
+endforeach()
 install(EXPORT KernelMLIR NAMESPACE KernelMLIR:: FILE KernelMLIRTargets.cmake
   DESTINATION ${package_dir})
 write_basic_package_version_file(KernelMLIRConfigVersion.cmake

@@ -21,6 +21,7 @@ kernel_library(KernelSimulator NO_MLIR
     Instructions/Move.cpp
   LINK KernelGpuTarget)
 target_include_directories(KernelSimulator PRIVATE .)
-# Unoptimised, it is too slow to run the tests in any build type.
-target_compile_options(KernelSimulator PRIVATE
-  -O2 -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
+# Unoptimised, it is too slow to run the tests in any build type. With
+# sanitizers, optimising takes longer than it saves.
+target_compile_options(KernelSimulator PRIVATE $<$<NOT:$<BOOL:${KERNEL_SANITIZE}>>:-O2>
+  -ffp-contract=off -fno-math-errno -fno-strict-aliasing)

@@ -29,11 +29,6 @@
 // RUN: not %{run} --check --reference=%t.wrong.mlir --input x=0 --input factor=inf | FileCheck %s --check-prefix=MISMATCH
 // MISMATCH: y: MISMATCH
 
-// A byte-order mark and CRLF are accepted.
-// RUN: %python -c "import sys; sys.stdout.buffer.write(open(sys.argv[1]).read().replace('\n', '\r\n').encode('utf-8-sig'))" %s > %t.bom.mlir
-// RUN: kernel-run %t.bom.mlir --backend=reference --function=scale
-// RUN: kernel-opt %t.bom.mlir
-
 // RUN: %{npy} %t.wide.npy "<f4" C 1,4 "[0] * 4"
 // RUN: %{npy} %t.short.npy "<f4" C 2,3 "[0] * 5"
 // RUN: %{npy} %t.huge.npy "<f4" C 4611686018427387904,4 "[]"

@@ -1,6 +1,8 @@
 // An mlir-opt driver that can also write PTX, machine code or a bundle.
 
+#include "Layouts.h"
 #include "Resources.h"
+#include "Target/Compiler/SourceText.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Registration.h"
 #include "kernel-mlir/Target/Compiler.h"
@@ -20,9 +22,22 @@ namespace cl = llvm::cl;
 
 namespace {
 
-enum class Output { MLIR, PTX, Cubin, Bundle, Resources };
+enum class Output { MLIR, PTX, Cubin, Bundle, Resources, Layouts };
 
-cl::opt<Output> output(
+/// Lists the choices when it is given another.
+struct OutputParser : cl::parser<Output> {
+  using parser::parser;
+  bool parse(cl::Option &option, StringRef name, StringRef text, Output &to) {
+    if (findOption(text) < getNumOptions())
+      return parser::parse(option, name, text, to);
+    auto choices = llvm::map_range(llvm::seq(getNumOptions()),
+                                   [&](unsigned i) { return getOption(i); });
+    return option.error("there is no '" + text + "'; the choices are " +
+                        llvm::join(choices, ", "));
+  }
+};
+
+cl::opt<Output, false, OutputParser> output(
     "emit", cl::desc("What to write"), cl::init(Output::MLIR),
     cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
                clEnumValN(Output::PTX, "ptx", "One PTX module"),
@@ -30,9 +45,16 @@ cl::opt<Output> output(
                clEnumValN(Output::Bundle, "bundle",
                           "Launch plans and PTX, for the runtime"),
                clEnumValN(Output::Resources, "resources",
-                          "Each kernel's registers, memory and occupancy")));
+                          "Each kernel's registers, memory and occupancy"),
+               clEnumValN(Output::Layouts, "layouts",
+                          "A drawing of each tile's layout")));
+cl::opt<std::string> layoutToDraw(
+    "draw-layout", cl::value_desc("#tile.layout<...>"),
+    cl::desc("Draws one layout as a grid of threads and registers"));
 
 LogicalResult emit(ModuleOp module, raw_ostream &stream) {
+  if (output == Output::Layouts)
+    return drawLayouts(module, stream);
   if (output == Output::Bundle || output == Output::Resources) {
     FailureOr<runtime::Bundle> bundle = exportBundle(module);
     if (failed(bundle))
@@ -43,6 +65,8 @@ LogicalResult emit(ModuleOp module, raw_ostream &stream) {
       return emitError(module.getLoc(), toString(std::move(error)));
     return success();
   }
+  if (module.getBody()->empty())
+    return emitError(module.getLoc(), "the module is empty");
   FailureOr<std::string> ptx = exportPTX(module);
   if (failed(ptx))
     return failure();
@@ -81,8 +105,11 @@ LogicalResult run(StringRef inputName, StringRef outputName,
     llvm::errs() << error << "\n";
     return failure();
   }
-  if (StringRef text = input->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
-    input = llvm::MemoryBuffer::getMemBufferCopy(text, inputName);
+  auto text = readSourceText(input->getBuffer(), input->getBufferIdentifier());
+  if (!text) {
+    llvm::errs() << toString(text.takeError()) << "\n";
+    return failure();
+  }
 
   const MlirOptMainConfig given = MlirOptMainConfig::createFromCLOptions();
   MlirOptMainConfig config = given;
@@ -94,7 +121,7 @@ LogicalResult run(StringRef inputName, StringRef outputName,
       return result;
     });
   if (failed(MlirOptMain(printsIR ? file->os() : llvm::nulls(),
-                         std::move(input), registry, config)))
+                         std::move(*text), registry, config)))
     return failure();
   file->keep();
   return success();
@@ -120,5 +147,7 @@ int main(int argc, char **argv) {
         MlirOptMain(argc, argv, input, outputName, registry));
   llvm::setBugReportMsg("kernel-opt crashed, which is a bug in kernel-mlir.\n");
   llvm::InitLLVM init(argc, argv);
+  if (layoutToDraw.getNumOccurrences())
+    return asMainReturnCode(drawLayout(layoutToDraw, llvm::outs()));
   return asMainReturnCode(run(input, outputName, registry));
 }

@@ -7,6 +7,7 @@
 #include "kernel-mlir/Runtime/Bundle.h"
 #include "kernel-mlir/Simulator/Simulator.h"
 #include "kernel-mlir/Target/GpuTarget.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
@@ -58,6 +59,15 @@ cl::opt<bool> shouldBenchmark("benchmark", cl::cat(category),
 
 /// Prints an error and exits.
 ExitOnError orExit("kernel-run: ");
+
+std::string listFlags() {
+  std::vector<std::string> flags;
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (is_contained(option->Categories, &category))
+      flags.push_back(("--" + name).str());
+  sort(flags);
+  return join(flags, ", ");
+}
 
 std::unique_ptr<MemoryBuffer> readFile(StringRef name) {
   auto file = MemoryBuffer::getFileOrSTDIN(name);
@@ -145,7 +155,9 @@ int main(int argc, char **argv) {
   setBugReportMsg("kernel-run crashed, which is a bug in kernel-mlir.\n");
   InitLLVM init(argc, argv);
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, "Runs a function of kernel ops\n");
+  if (!cl::ParseCommandLineOptions(argc, argv,
+                                   "Runs a function of kernel ops\n", &errs()))
+    orExit(createStringError("the flags are " + listFlags()));
   Assignments extents = orExit(parseAssignments("extent", extentFlags));
   Assignments inputs = orExit(parseAssignments("input", inputFlags));
   Assignments outputs = orExit(parseAssignments("output", outputFlags));

@@ -5,6 +5,7 @@
 
 #include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
@@ -203,11 +204,34 @@ static LLVM::LLVMFuncOp declareFunction(ImplicitLocOpBuilder &b,
   return function;
 }
 
+/// Tiles are unrolled, and LLVM's time grows faster than its input.
+static LogicalResult checkLength(KernelOp kernel) {
+  constexpr int64_t limit = 1 << 17;
+  int64_t instructions = 0;
+  kernel.walk([&](Operation *op) {
+    bool isMath = isa<math::MathDialect>(op->getDialect());
+    if (!isMath && !isa<arith::ArithDialect>(op->getDialect()))
+      return;
+    LayoutAttr layout = layoutOf(op->getResult(0).getType());
+    int64_t each = isa<math::SinOp, math::CosOp, math::TanOp>(op)  ? 128
+                   : isMath && !isa<math::FmaOp, math::AbsFOp>(op) ? 16
+                                                                   : 1;
+    instructions += each * (layout ? countOf(layout.getReg()) : 1);
+  });
+  if (instructions <= limit)
+    return success();
+  return emitError(kernel.getLoc(), "the kernel would unroll to about ")
+         << instructions << " instructions; the limit is " << limit
+         << ", so use a shorter region or a smaller tile";
+}
+
 namespace {
 struct TileToGpu : tile::impl::TileToGpuPassBase<TileToGpu> {
   void runOnOperation() override {
     for (KernelOp kernel :
          llvm::make_early_inc_range(getOperation().getOps<KernelOp>())) {
+      if (failed(checkLength(kernel)))
+        return signalPassFailure();
       ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
       auto module = gpu::GPUModuleOp::create(b, kernel.getName());
       b.setInsertionPointToStart(module.getBody());

@@ -1,5 +1,6 @@
 #include "Source.h"
 
+#include "SourceText.h"
 #include "kernel-mlir/Registration.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -15,9 +16,10 @@ Source::Source() : context(MLIRContext::Threading::DISABLED) {
 }
 
 llvm::Error Source::parse(StringRef text, StringRef name) {
-  text.consume_front("\xEF\xBB\xBF");
-  files.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
-                           SMLoc());
+  auto buffer = readSourceText(text, name);
+  if (!buffer)
+    return buffer.takeError();
+  files.AddNewSourceBuffer(std::move(*buffer), SMLoc());
   parsed = parseSourceFile<ModuleOp>(files, &context);
   return parsed ? llvm::Error::success() : takeError();
 }

@@ -50,9 +50,17 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 } // namespace
 
 void kernel::registerPipelines() {
-  PassPipelineRegistration<PipelineOptions>(
+  registerPassPipeline(
       "kernel-to-nvvm", "Compiles kernel ops to launch plans and gpu.modules",
-      [](OpPassManager &pm, const PipelineOptions &options) {
+      [](OpPassManager &pm, StringRef text,
+         function_ref<LogicalResult(const Twine &)> refuse) {
+        PipelineOptions options;
+        if (failed(options.parseFromString(text)))
+          return refuse("the options of kernel-to-nvvm are target, line-info");
         buildKernelToNVVMPipeline(pm, options.target, options.lineInfo);
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)> show) {
+        show(PipelineOptions());
       });
 }

@@ -216,3 +216,10 @@ func.func @outside() {
   tile.proxy_fence
   return
 }
+
+// -----
+
+// expected-error @+1 {{use ASCII letters, digits and underscores}}
+tile.kernel @"a\0A.entry b" attributes {target = "sm_90a", warps = 4} {
+^bb0:
+}

@@ -59,6 +59,32 @@ static std::string spell(const Axis &axis) {
                      : axis.name;
 }
 
+/// With these limits, compiling is quick and no static offset overflows.
+static LogicalResult verifySize(Operation *op, const OperandSpec &spec) {
+  constexpr int64_t mostDimensions = 16, largest = int64_t(1) << 48;
+  if (spec.type().getRank() > mostDimensions)
+    return op->emitOpError()
+           << spec.name << " has rank " << spec.type().getRank()
+           << "; the limit is " << mostDimensions;
+  int64_t room = largest;
+  for (int64_t extent : spec.type().getShape())
+    room /= std::max<int64_t>(extent, 1);
+  if (!room)
+    return op->emitOpError() << spec.name << " is " << spec.type()
+                             << "; the limit is 2^48 elements";
+  auto memref = dyn_cast<MemRefType>(spec.type());
+  if (!memref)
+    return success();
+  auto [steps, offset] = memref.getStridesAndOffset();
+  steps.push_back(offset);
+  for (auto [step, extent] : llvm::zip_longest(steps, memref.getShape()))
+    if (ShapedType::isStatic(*step) &&
+        std::abs(*step) > largest / std::max<int64_t>(extent.value_or(1), 1))
+      return op->emitOpError() << spec.name << " is " << spec.type()
+                               << "; the limit is a span of 2^48 elements";
+  return success();
+}
+
 static LogicalResult verifyType(Operation *op, const OperandSpec &spec) {
   auto memref = dyn_cast<MemRefType>(spec.type());
   if (memref && memref.getMemorySpace())
@@ -93,7 +119,7 @@ LogicalResult kernel::detail::verifyOperands(KernelOpInterface op) {
       return op->emitOpError("mixes tensors and memrefs: ")
              << specs[0].name << " is " << specs[0].type() << ", but "
              << spec.name << " is " << spec.type();
-    if (failed(verifyType(op, spec)))
+    if (failed(verifySize(op, spec)) || failed(verifyType(op, spec)))
       return failure();
     for (auto [d, axis, extent] :
          llvm::enumerate(spec.axes, spec.type().getShape())) {

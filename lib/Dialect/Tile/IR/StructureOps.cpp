@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -19,7 +20,17 @@ int64_t KernelOp::registerBudget() {
   return std::min<int64_t>(255, 512 / perScheduler / 8 * 8);
 }
 
+/// The name becomes that of a PTX entry.
+static bool isPlainName(StringRef name) {
+  return !name.empty() && name != "_" && !llvm::isDigit(name.front()) &&
+         llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
 LogicalResult KernelOp::verify() {
+  if (!isPlainName(getName()))
+    return emitOpError("is named ")
+           << getSymNameAttr() << "; use ASCII letters, digits and underscores";
   auto target = kernel::GpuTarget::lookup(getTarget());
   if (!target)
     return emitOpError() << toString(target.takeError());

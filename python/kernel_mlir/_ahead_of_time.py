@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import concurrent.futures
 import dataclasses
 import re
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from . import _cache, _native, _options, _programs
 from ._errors import CompileError
+from ._module import plain_text
 from ._native import Image, Program
 from ._progress import progress
 
@@ -31,8 +33,16 @@ def collect(paths: Iterable[Path]) -> dict[str, str]:
             with _options.using(collecting):
                 runpy.run_path(str(path), run_name="__main__")
         else:
-            modules.setdefault(path.read_text(encoding="utf-8-sig"), path.stem)
+            modules.setdefault(_read_module(path), path.stem)
     return modules
+
+
+def _read_module(path: Path) -> str:
+    data = path.read_bytes()
+    try:
+        return plain_text(data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"))
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not MLIR text in UTF-8; kernel-opt prints bytecode as text") from None
 
 
 def _programs_of(source: str, target: str, cubin: bool) -> list[Program]:

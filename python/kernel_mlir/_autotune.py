@@ -38,14 +38,18 @@ _lock = threading.Lock()
 _winners: dict[Path, dict[str, Any]] = {}
 
 
+def table_of(backend: _programs.Backend) -> Path:
+    device = re.sub(r"\W+", "-", _native.device_info(backend.driver).name)
+    return _cache.folder() / "tuning" / f"{device}.json"
+
+
 def best_config(source: str, rows: int, tensors: Sequence[Tensor | None], run: Run, options: Options) -> str | None:
     """The stored winner for this IR at about this many rows, searched for if need be. None is the default."""
     first = next(filter(None, tensors))
     backend = _programs.choose_backend(options, first.device)
     if backend.target is None:
         return None
-    device = re.sub(r"\W+", "-", _native.device_info(backend.driver).name)
-    path = _cache.folder() / "tuning" / f"{device}.json"
+    path = table_of(backend)
     key = f"{backend.target}, up to {1 << (rows - 1).bit_length()} rows, {_cache.digest(source)}"
     with _lock:
         known = _winners.setdefault(path, {})
@@ -63,9 +67,9 @@ def _read(path: Path) -> dict[str, Any]:
     if not _cache.trusted_folder() or not path.exists():
         return {}
     try:
-        winners = dict(json.loads(path.read_text(encoding="utf-8-sig")))
+        winners = dict(json.loads(path.read_bytes()))
         for winner in winners.values():
-            tile_attribute(dict(winner["config"]), "gemm_tile")
+            tile_attribute(winner["config"], "gemm_tile")
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise ValueError(f"the tuning file {path} is malformed ({error!r}); mend or delete it") from None
     return winners

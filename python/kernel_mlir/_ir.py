@@ -107,6 +107,8 @@ def tile_attribute(config: Config, mnemonic: str) -> str | None:
         raise TypeError(f"config is a {type(config).__name__}; it must be a dict, or a string of attributes")
     fields = []
     for key, value in config.items():
+        if not (isinstance(key, str) and key.isidentifier()):
+            raise TypeError(f"config has the key {key!r}; each must be the name of a field")
         if isinstance(value, int) or (isinstance(value, str) and value.isidentifier()):
             text = str(value).lower() if isinstance(value, bool) else str(value)
         elif isinstance(value, (list, tuple)) and all(isinstance(n, int) for n in value):

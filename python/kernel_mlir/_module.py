@@ -138,6 +138,11 @@ class CompiledModule:
         return next(iter(self.functions.values()))(*args)
 
 
+def plain_text(text: str) -> str:
+    """However its file was saved, a module has one text, by which its bundle and cache entry are found."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def compile(mlir_text: str) -> CompiledModule:
     """Turns a module of `kernel` ops into a callable, or raises `CompileError`.
 
@@ -145,7 +150,7 @@ def compile(mlir_text: str) -> CompiledModule:
     """
     if not isinstance(mlir_text, str):
         raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str")
-    source, options = mlir_text.removeprefix("\ufeff"), _options.current()
+    source, options = plain_text(mlir_text), _options.current()
     # Signatures are the same on every backend, so the likeliest one gives them.
     gpus = _native.gpus() if options.backend in (None, "cuda") else []
     if gpus or options.backend in ("cuda", "simulator"):

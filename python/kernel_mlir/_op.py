@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from . import _autotune, _frameworks, _native, _options, _programs
-from ._errors import GradientError
+from ._errors import CompileError, GradientError
 from ._frameworks import Array, torch
 from ._ir import Function
 from ._options import Options
@@ -197,6 +197,7 @@ class Op:
         if all(output.is_empty for output in outputs.values()) and not options.observer:
             return Prepared(_run_each([]), allocations, [])
 
+        config = None
         if options.autotune and arguments.is_tunable() and not outputs["out"].is_empty:
             config = _autotune.best_config(
                 next(iter(arguments.functions(outputs))).text(),
@@ -209,7 +210,15 @@ class Op:
 
         backend, steps = _programs.choose_backend(options, first.device), []
         for function in arguments.functions(outputs):
-            loaded = _programs.load(function.text(), backend, options)[function.name]
+            try:
+                loaded = _programs.load(function.text(), backend, options)[function.name]
+            except CompileError as error:
+                if config is None:
+                    raise
+                table = _autotune.table_of(backend)
+                raise CompileError(
+                    f"the tuning file {table} holds an illegal tile; mend or delete it\n{error}"
+                ) from None
             operands = [x if isinstance(x, float) else x.for_binding() for x in function.operands]
             exclusions = list(self._exclusions(function, tensors, arguments))
             steps.append(Step(loaded, *_native.bind(loaded.runner, operands, exclusions, arguments.allows_overlap())))

@@ -6,7 +6,7 @@ import torch
 from kernel_mlir import _ahead_of_time
 from kernel_mlir.__main__ import main
 from oracle import BF16, assert_within_ulp, gated
-from support import EXAMPLES, origins, restart
+from support import EXAMPLES, ROOT, origins, restart
 
 SCRIPT = """
 import kernel_mlir as km, torch
@@ -47,6 +47,14 @@ def test_only_what_changed_is_rewritten(build, cache, tmp_path):
     assert "0 written, 2 unchanged" in build()
     (tmp_path / "calls.py").write_text(SCRIPT + "km.softcap_out(torch.ones(1, 8), 30.0)")
     assert "1 written, 2 unchanged" in build()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_is_the_same_module(build, tmp_path, encoding):
+    path = tmp_path / "saved.mlir"
+    path.write_text((EXAMPLES / "activation.mlir").read_text(), encoding, newline="\r\n")
+    assert "2 written" in build(path)
+    assert "version1.mlirbc is not MLIR text" in build(ROOT / "test/formats/Inputs/version1.mlirbc", status=1)
 
 
 def test_a_refused_module_fails_the_build_but_not_the_rest(build, tmp_path):

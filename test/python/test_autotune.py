@@ -1,10 +1,13 @@
 import json
+import random
+import re
 
 import kernel_mlir as km
 import pytest
 import torch
 from kernel_mlir import _autotune
 from oracle import F16
+from support import ROOT
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -63,6 +66,42 @@ def test_a_malformed_file_is_named(timed, cache, text):
     next(cache.glob("tuning/*.json")).write_text(text)
     with pytest.raises(ValueError, match=r"tuning file .*\.json is malformed"):
         km.gemm(*operands(300))
+
+
+STORED = (ROOT / "test/formats/Inputs/version1.tuning.json").read_text()
+
+
+def module_with_table(cache, data):
+    """The IR of a call that finds this tuning file, and may not search."""
+    (cache / "tuning").mkdir(parents=True, exist_ok=True)
+    (cache / "tuning/simulated-sm_90a.json").write_bytes(data)
+    _autotune._winners.clear()
+    return km.inspect(km.gemm, *operands()).mlir
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_table_from_version_1_is_still_used(timed, cache, encoding):
+    module = module_with_table(cache, STORED.replace("\n", "\r\n").encode(encoding))
+    assert "gemm_tile<m = 64, n = 64, swap = 0, stages = 3>" in module
+    assert not timed
+
+
+def test_a_damaged_table_is_named_or_still_gives_the_right_product(timed, cache):
+    rng, (a, b), refusals = random.Random(0), operands(), []
+    words = ["", "-1", "0", "32", "1e9", "9" * 5000, "null", "true", "[", "[]", "{}", '"m"', '"a b"', '">}"', "\0"]
+    tokens = re.findall(r'"[^"]*"|[\d.]+|\S', STORED)
+    for _ in range(200):
+        changed = list(tokens)
+        changed[rng.randrange(2, len(tokens))] = rng.choice(words)
+        try:
+            module_with_table(cache, " ".join(changed).encode())
+        except ValueError as error:
+            refusals.append(str(error))
+        else:
+            assert torch.equal(km.gemm(a, b).float(), a.float() @ b.float())
+    assert [message for message in refusals if not re.match(r"the tuning file \S+json", message)] == []
+    assert any("illegal tile" in message for message in refusals)
+    assert len(refusals) < 200
 
 
 @pytest.mark.gpu

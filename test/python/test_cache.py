@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import signal
 import warnings
 
@@ -9,7 +10,7 @@ import pytest
 import torch
 from kernel_mlir import _cache
 from kernel_mlir.__main__ import main
-from support import origins, output_of, restart
+from support import EXAMPLES, origins, output_of, restart
 
 pytestmark = pytest.mark.usefixtures("cache", "simulator")
 
@@ -130,6 +131,15 @@ def test_the_size_limit_evicts_the_least_recently_used(cache, monkeypatch):
     assert sum(entry.size for entry in _cache.entries(cache)) <= limit
     assert activation(16) == activation(64) == {"cache"}
     assert activation(32) == {"compiled"}
+
+
+def test_names_do_not_reach_paths(cache, tmp_path):
+    source = tmp_path / "..evil name.mlir"
+    source.write_text((EXAMPLES / "activation.mlir").read_text().replace("@silu_and_mul", '@"../../../out\\0A"'))
+    km.compile(source.read_text())(torch.ones(2, 1536, dtype=torch.bfloat16))
+    assert main(["build", str(source), "-o", str(cache / "bundles")]) == 0
+    assert all(re.fullmatch(r"[\w-]+(\.\w+)?", path.name) for path in cache.rglob("*"))
+    assert sorted(tmp_path.iterdir()) == [source, cache]
 
 
 def test_the_folder_follows_the_environment(monkeypatch, tmp_path):

@@ -1,9 +1,11 @@
+import os
 from pathlib import Path
 
 import kernel_mlir as km
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
+BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
 
 
 def output_of(process):

@@ -10,7 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from oracle import ACTIVATIONS, BF16, F16, F32, FP8, assert_within_ulp, gated
-from views import assert_nothing_else_written, bits, describe, draw_filled, draw_view
+from views import assert_nothing_else_written, bits, describe, draw_filled, draw_view, spread
 
 DRAWS = int(os.environ.get("KERNEL_MLIR_TEST_DRAWS", "12"))
 WIDTHS = [1, 2, 3, 7, 8, 24, 33, 63, 64, 65, 67, 96, 127, 128, 129, 250, 384, 1001]
@@ -107,6 +107,19 @@ def test_a_column_major_input_is_turned_in_shared_memory(every_target):
 def test_more_rows_than_a_grid_has_along_y(ptx_backend):
     x = torch.randint(-8, 9, (70001, 6)).to(F16)
     assert torch.equal(km.gated_activation(x, "relu"), x[:, :3].relu() * x[:, 3:])
+
+
+@pytest.mark.gpu
+def test_every_one_of_more_than_2_to_the_31_outputs():
+    rows, width = 70001, 30720
+    x = torch.randint(-8, 9, (rows, 2 * width), dtype=F16, device="cuda")
+    for given, made in zip(x.split(4096), km.gated_activation(x, "relu").split(4096), strict=True):
+        assert torch.equal(made, given[:, :width].relu() * given[:, width:])
+
+
+def test_rows_that_are_2_to_the_31_elements_apart(ptx_backend):
+    x, out = (spread(torch.randint(-8, 9, (3, width)).to(F16), 2**31 + 2**20) for width in (256, 128))
+    assert torch.equal(km.gated_activation(x, "relu", out=out), x[:, :128].relu() * x[:, 128:])
 
 
 PYTORCH = {"silu": F.silu, "gelu": F.gelu, "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"), "relu": F.relu}

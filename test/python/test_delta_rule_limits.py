@@ -16,6 +16,7 @@ from delta_problems import (  # noqa: F401
     problem,
     run,
 )
+from views import spread
 
 pytestmark = pytest.mark.usefixtures("gpu_code")
 
@@ -45,13 +46,6 @@ def test_any_strides_and_alignment(view):
     output, output_state = view(torch.zeros_like(p["v"])), view(torch.zeros_like(p["initial_state"]))
     run(views, output=output, output_state=output_state)
     check((output, output_state), delta_rule(**p))
-
-
-def spread(x, total):
-    """The same values, with the last row `total` elements after the first. The gaps are never touched."""
-    stride = total // (len(x) - 1) // 64 * 64
-    storage = torch.empty(total + x[0].numel(), dtype=x.dtype)
-    return storage.as_strided(x.shape, (stride, *x[0].stride())).copy_(x)
 
 
 def test_tokens_past_2_to_the_31_elements():
@@ -121,6 +115,20 @@ def test_new_lengths_and_batch_sizes_compile_nothing(cache):
         for lengths in ([1], [2100], [3] * 9, [0, 700, 64]):
             p = problem(lengths)
             check(run(p), delta_rule(**p))
+
+
+def test_a_graph_replays_with_new_lengths(gpu_code):  # noqa: F811
+    if gpu_code != "cuda":
+        pytest.skip("graphs need a GPU")
+    p, graph = problem([1000, 1000, 1000, 1096]), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        out, state = run(p)
+    # The last batch leaves padding, whose output is unspecified.
+    for lengths in ([1, 4000, 0, 95], [0, 0, 0, 4096], [1, 1, 1, 1]):
+        p["cu_seqlens"].copy_(offsets(lengths))
+        graph.replay()
+        expected_out, expected_state = delta_rule(**p)
+        check((out[: sum(lengths)], state), (expected_out[: sum(lengths)], expected_state))
 
 
 WRONG_STARTS = [

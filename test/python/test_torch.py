@@ -75,6 +75,40 @@ def test_threads_share_kernels(name, cache):
         assert all(pool.map(work, range(1, 49)))
 
 
+@pytest.mark.gpu
+def test_threads_use_their_own_streams():
+    def work(seed):
+        generator, results = torch.Generator().manual_seed(seed), []
+        x, w = (torch.randint(-2, 3, (n, 131), generator=generator).to(F16) for n in (100 + seed, 256))
+        with torch.cuda.stream(torch.cuda.Stream()):
+            given, w = x.cuda(), w.cuda()
+            for _ in range(50):
+                # On any other stream, the product would see zeros. Its operands are copied through a workspace.
+                late = torch.zeros_like(given)
+                torch.cuda._sleep(100_000)
+                results.append(km.gemm(late.copy_(given), w.T))
+            expected = (given.float() @ w.float().T).to(F16)
+            return all(torch.equal(result, expected) for result in results)
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(4)))
+
+
+@pytest.mark.gpu
+def test_every_op_replays_in_a_graph():
+    x, w = (torch.randn(rows, 32, dtype=F16, device="cuda") / scale for rows, scale in ((70, 1), (128, 6)))
+    pools, indices = [torch.ones(3, 2, 32, 32, device="cuda") for _ in "ab"], torch.tensor([1], device="cuda")
+    km.warmup(everything, x, w, pools[0], indices)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        actual = everything(x, w, pools[0], indices)
+    for slot in (2, 0, 2):
+        x.normal_()
+        indices.fill_(slot)
+        graph.replay()
+        torch.testing.assert_close(actual, everything(x, w, pools[1], indices), rtol=0, atol=0)
+        assert torch.equal(*pools)
+
+
 def resident_bytes():
     gc.collect()
     with open("/proc/self/statm") as file:

@@ -1,14 +1,11 @@
-import os
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import kernel_mlir as km
 import pytest
-from support import ROOT, output_of
+from support import BUILD, ROOT, output_of
 
-BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
 SYSTEM_LIBRARIES = ("ld-linux", "libc.", "libgcc_s.", "libm.", "libstdc++.", "libtvm_ffi.", "libz.", "libzstd.")
 
 CALL = """

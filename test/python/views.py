@@ -42,6 +42,13 @@ def draw_integers(rng, shape, dtype, **options):
     return draw_filled(rng, torch.randint(-2, 3, shape).float().to(dtype), **options)
 
 
+def spread(x, total):
+    """The same values, with the last row `total` elements after the first. The gaps are never touched."""
+    stride = total // (len(x) - 1) // 64 * 64
+    storage = torch.empty(total + x[0].numel(), dtype=x.dtype)
+    return storage.as_strided(x.shape, (stride, *x[0].stride())).copy_(x)
+
+
 def assert_nothing_else_written(view):
     storage = torch.empty(0, dtype=BITS[view.element_size()]).set_(view.untyped_storage()).clone()
     storage.as_strided(view.shape, view.stride(), view.storage_offset()).fill_(-1)

@@ -1,0 +1,62 @@
+"""Every variant of each default kernel assembles, with no serialised wgmma and few spills."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from functools import partial
+
+import kernel_mlir as km
+import pytest
+import torch
+from oracle import BF16, F16, F32, FP8
+from support import BUILD
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("ptxas") or not (BUILD / "bin/kernel-opt").exists(), reason="needs ptxas and kernel-opt"
+)
+
+
+def spill_budget(name: str, target: str) -> int:
+    """Bytes a thread. The delta rule keeps a whole state in registers, and sm_75 a stage of the GEMM."""
+    return 256 if "delta" in name else 384 if "gemm" in name and target == "sm_75" else 64
+
+
+def linear(dtype: torch.dtype, n: int = 4096, k: int = 4096) -> Callable[[], object]:
+    return partial(km.gemm, torch.empty(8, k, dtype=dtype), torch.empty(n, k, dtype=dtype).T)
+
+
+def delta_rule(dtype: torch.dtype, size: int = 128, **options: object) -> Callable[[], object]:
+    q, k, v = (torch.empty(64, heads, size, dtype=dtype) for heads in (16, 16, 32))
+    g, beta, state = torch.empty(64, 32), torch.empty(64, 32), torch.empty(1, 32, size, size)
+    return partial(km.chunk_gated_delta_rule, q, k, v, g, beta, None, state, True, torch.tensor([0, 64]), **options)
+
+
+CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
+    "silu": lambda dtype: partial(km.silu_and_mul, torch.empty(8, 2 * 14336, dtype=dtype)),
+    "odd gelu": lambda dtype: partial(km.gelu_and_mul, torch.empty(8, 2 * 3419, dtype=dtype)),
+    "block quant": lambda dtype: partial(km.silu_and_mul_block_quant, torch.empty(8, 4096, dtype=dtype)),
+    "gemm": linear,
+    "unaligned gemm": lambda dtype: linear(dtype, 4097, 4099),
+    "f32 gemm": lambda _: linear(F32),
+    "e4m3 gemm": lambda _: linear(FP8),
+    "gated gemm": lambda dtype: partial(km.gated_gemm, *(torch.empty(n, 4096, dtype=dtype) for n in (8, 2 * 14336))),
+    "delta rule": delta_rule,
+    "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
+    "small delta rule": lambda dtype: delta_rule(dtype, 64),
+}
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
+@pytest.mark.parametrize("name", CALLS)
+def test_ptxas_has_no_complaint(name: str, target: str) -> None:
+    if "e4m3" in name and target not in ("sm_89", "sm_90a"):
+        pytest.skip("no fp8 tensor cores")
+    with km.options(backend="simulator", target=target):
+        module = km.inspect(CALLS[name](F16 if target == "sm_75" else BF16)).mlir
+    command = [BUILD / "bin/kernel-opt", f"--kernel-to-nvvm=target={target}", "--emit=resources"]
+    report = subprocess.run(command, input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
+    spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
+    assert spills
+    assert "warning" not in report
+    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name, target)} == {}

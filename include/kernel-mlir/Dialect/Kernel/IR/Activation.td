@@ -3,7 +3,7 @@
 
 include "kernel-mlir/Dialect/Kernel/IR/KernelBase.td"
 
-def Kernel_ActivationOp : Kernel_FamilyOp<"activation"> {
+def Kernel_ActivationOp : Kernel_FamilyOp<"activation", [AttrSizedOperandSegments]> {
   let summary = "An elementwise function, optionally gated and quantised";
   let description = [{
     Computes `body` in f32 for each element of `out`, and rounds once. An

@@ -3,7 +3,7 @@
 
 include "kernel-mlir/Dialect/Kernel/IR/KernelBase.td"
 
-def Kernel_DeltaRuleOp : Kernel_FamilyOp<"delta_rule"> {
+def Kernel_DeltaRuleOp : Kernel_FamilyOp<"delta_rule", [AttrSizedOperandSegments]> {
   let summary = "The gated delta rule over a batch of packed sequences";
   let description = [{
     For each sequence and head, with a state `S` of shape `[V, K]`:

@@ -3,7 +3,7 @@
 
 include "kernel-mlir/Dialect/Kernel/IR/KernelBase.td"
 
-def Kernel_GemmOp : Kernel_FamilyOp<"gemm"> {
+def Kernel_GemmOp : Kernel_FamilyOp<"gemm", [AttrSizedOperandSegments]> {
   let summary = "A matrix product, with scalar regions before and after it";
   let description = [{
     `out = epilogue(a_region(a) @ b_region(b), extras...)`, summed in f32. An

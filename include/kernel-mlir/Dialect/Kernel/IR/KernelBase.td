@@ -66,8 +66,7 @@ class Kernel_Op<string mnemonic, list<Trait> traits = []>
 // A family's outputs are its last operands.
 class Kernel_FamilyOp<string mnemonic, list<Trait> traits = []>
     : Kernel_Op<mnemonic, !listconcat([
-        AttrSizedOperandSegments, DestinationStyleOpInterface,
-        InferTypeOpAdaptor,
+        DestinationStyleOpInterface, InferTypeOpAdaptor,
         DeclareOpInterfaceMethods<KernelOpInterface>,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
         DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,

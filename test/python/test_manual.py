@@ -1,0 +1,129 @@
+"""The manual's examples run, its signatures are the real ones, and its links lead somewhere."""
+
+import inspect
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+import kernel_mlir as km
+import pytest
+import torch
+from manual import blocks, run_tool_examples, shell
+from support import BUILD, ROOT
+
+NEW_OP = ROOT / "docs/adding-an-op.md"
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+needs_build = pytest.mark.skipif(not (BUILD / "compile_commands.json").exists(), reason="needs a build folder")
+
+
+def pages_with(*languages: str) -> list[Any]:
+    chosen = [page for page in PAGES if page != NEW_OP and any(b.language in languages for b in blocks(page))]
+    return [pytest.param(page, id=page.name) for page in chosen]
+
+
+@needs_build
+@pytest.mark.parametrize("page", pages_with("mlir", "console"))
+def test_the_tools_do_what_a_page_shows(page: Path, tmp_path: Path) -> None:
+    run_tool_examples(page, tmp_path)
+
+
+def check_signatures(text: str) -> None:
+    for line in re.split(r"\n(?=\w)", re.sub(r"\s*#.*", "", text).strip()):
+        namespace: dict[str, Any] = {}
+        exec(f"def {line}: pass", namespace)
+        name = line.partition("(")[0]
+        shown, real = (inspect.signature(f).parameters.values() for f in (namespace[name], getattr(km, name)))
+        assert [(p.name, p.kind, p.default) for p in shown] == [(p.name, p.kind, p.default) for p in real]
+
+
+def is_signatures(text: str) -> bool:
+    return text.partition("(")[0] in km.__all__
+
+
+def usual_names() -> dict[str, Any]:
+    """What an example may use without defining it."""
+    shapes = {"x": (8, 256), "w": (256, 256), "bias": (256,), "gate_up": (512, 256)}
+    shapes |= {"q": (70, 2, 64), "k": (70, 2, 64), "v": (70, 4, 64), "logits": (8, 100)}
+    names: dict[str, Any] = {name: torch.randn(shape).half() / 8 for name, shape in shapes.items()}
+    names |= {"g": torch.rand(70, 4), "beta": torch.rand(70, 4), "cu_seqlens": torch.tensor([0, 30, 70])}
+    return names | {"torch": torch, "km": km, "kernel_mlir": km, "layer": km.silu_and_mul}
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_the_python_on_a_page_runs(page: Path, simulator: None, cache: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    """On the host. Examples at a model's real sizes are compiled, and not launched."""
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(km._autotune, "_tiles", lambda rows: [{"m": 64, "n": 64}])
+    names = usual_names()
+    for text in (block.text for block in blocks(page) if block.language == "python"):
+        if is_signatures(text):
+            check_signatures(text)
+            continue
+        code = compile(text.replace('"cuda"', '"cpu"').replace(".cuda()", ""), page.name, "exec")
+        if re.search(r"\b\d{4,}\b", text):
+            km.warmup(exec, code, dict(names))
+        else:
+            exec(code, names)
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere() -> None:
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / (path or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def apply_page(folder: Path) -> list[Path]:
+    """Makes the page's changes to a copy of the sources, and returns the files that it touched."""
+    for part in ("include", "lib"):
+        shutil.copytree(ROOT / part, folder / part)
+    touched = []
+    for block in blocks(NEW_OP):
+        if block.language in ("tablegen", "cpp"):
+            touched.append(folder / str(block.file_name))
+            touched[-1].write_text(block.text)
+        for change in re.split(r"(?m)^--- ", block.text)[1:] if block.language == "diff" else []:
+            name, *lines = change.splitlines()
+            old, new = ("\n".join(line[1:] for line in lines if line[0] != other) for other in "+-")
+            touched.append(folder / name)
+            assert old in touched[-1].read_text(), name
+            touched[-1].write_text(touched[-1].read_text().replace(old, new))
+    return touched
+
+
+@needs_build
+def test_the_new_op_builds_and_runs(tmp_path: Path) -> None:
+    """Only the changed files are compiled. They are linked ahead of the build's libraries."""
+    sources = [path for path in apply_page(tmp_path) if path.suffix == ".cpp"]
+    sources.append(tmp_path / "lib/Dialect/Kernel/IR/Kernel.cpp")
+
+    def command_for(target: str) -> str:
+        return shell(f"ninja -C {shlex.quote(str(BUILD))} -t commands {target}", tmp_path).splitlines()[-1]
+
+    for generated in ("KernelOps.h.inc", "KernelOps.cpp.inc"):
+        command = command_for(f"include/kernel-mlir/Dialect/Kernel/IR/{generated}")
+        command = command.replace(f"{BUILD}/include", f"{tmp_path}/include")
+        shell(command.replace(f"{ROOT}/include", f"{tmp_path}/include"), tmp_path)
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    (model,) = [entry["command"] for entry in entries if entry["file"].endswith("KernelToTile/Passes.cpp")]
+    compiler, flags = model.partition(" -o ")[0].split(" ", 1)
+    for source in sources:
+        shell(f"{compiler} -Iinclude -Ilib {flags} -o {source}.o -c {source}", tmp_path)
+    (tmp_path / "bin").mkdir()
+    for tool in ("kernel-opt", "kernel-run"):
+        objects = " ".join(f"{source}.o" for source in sources)
+        link = command_for(tool).replace(f" -o bin/{tool}", f" {objects} -o {tmp_path}/bin/{tool}")
+        shell(f"cd {shlex.quote(str(BUILD))} && {re.sub(r'-Wl,--dependency-file=[^ ]*', '', link)}", tmp_path)
+    run_tool_examples(NEW_OP, tmp_path)

@@ -14,6 +14,7 @@ endif()
 project(KernelMLIR VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNEL_BUILD_TESTS "Build the tests" ON)
+option(KERNEL_SANITIZE "Build under ASan and UBSan, with the fuzzers; needs clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

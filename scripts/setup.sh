@@ -39,7 +39,7 @@ install_system_packages() {
   else
     wanted+=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
   fi
-  [ "$with_tests" = OFF ] || wanted+=(libgtest-dev clang-format-22 clang-tidy-22)
+  [ "$with_tests" = OFF ] || wanted+=(libgtest-dev clang-format-22 clang-tidy-22 libclang-rt-22-dev git)
 
   if ! have apt-get; then
     say "There is no apt here, so these or their like must be installed: ${wanted[*]}"

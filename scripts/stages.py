@@ -18,7 +18,6 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
 JOBS = min(8, len(os.sched_getaffinity(0)))
 OLDER_TARGETS = "sm_75,sm_80,sm_86,sm_89"
-SHARE_OF_OLDER_TARGETS = 0.15
 
 
 def sources(*suffixes):
@@ -65,7 +64,11 @@ def unit(args):
 
 
 def python(args):
-    return pytest("test", "--ignore=test/conformance")
+    return pytest("test", "--ignore=test/conformance", "--ignore=test/Install")
+
+
+def install(args):
+    return pytest("test/Install", "-n0")
 
 
 def reference(args):
@@ -73,8 +76,11 @@ def reference(args):
 
 
 def simulator(args):
-    share = [] if args.everything else ["-pshare", f"--share={SHARE_OF_OLDER_TARGETS}", f"--share-seed={args.seed}"]
-    return conformance("simulator", "sm_90a") + conformance("simulator", OLDER_TARGETS, *share)
+    return conformance("simulator", f"{OLDER_TARGETS},sm_90a")
+
+
+def fuzz(args):
+    return verdict(ROOT / "scripts/fuzz.sh", str(args.seed))
 
 
 def gpu(args):
@@ -117,15 +123,14 @@ def mypy(args):
 
 STAGES = {
     stage.__name__.replace("_", "-"): stage
-    for stage in (clang_format, ruff, mypy, lit, unit, python, reference, simulator, gpu, clang_tidy)
+    for stage in (clang_format, ruff, mypy, lit, unit, python, reference, simulator, gpu, fuzz, install, clang_tidy)
 }
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/test.sh", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
-    parser.add_argument("--everything", action="store_true", help="simulate every case on every target, not a share")
-    parser.add_argument("--seed", type=int, default=0, help="picks the share of cases on targets below sm_90a")
+    parser.add_argument("--seed", type=int, default=0, help="for the fuzzers")
     parser.add_argument("--only-parse", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     for name in set(args.stages) - STAGES.keys():
@@ -138,7 +143,7 @@ def main():
         KERNEL_BUILD_DIR=str(BUILD),
         KERNEL_MLIR_CACHE_DIR=cache,
         OMP_NUM_THREADS="1",
-        PYTHONPATH=os.pathsep.join([str(BUILD / "python"), str(ROOT / "scripts")]),
+        PYTHONPATH=str(BUILD / "python"),
     )
     total, lines = Counter(), []
     for name in args.stages or STAGES:

@@ -6,6 +6,10 @@ add_custom_target(check-lit
   USES_TERMINAL)
 add_dependencies(check-lit kernel-sdk launch-bundle)
 
+if(KERNEL_SANITIZE)
+  add_subdirectory(Fuzz)
+endif()
+
 find_package(GTest)
 if(GTest_FOUND)
   add_subdirectory(CAPI)

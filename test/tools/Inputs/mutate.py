@@ -1,4 +1,4 @@
-"""mutate.py COUNT SEED BACKEND FILE...: each random change to a file is refused with a message, or runs right."""
+"""mutate.py COUNT SEED FILE...: each random change to a file is refused with a message, or runs right."""
 
 import random
 import re
@@ -6,15 +6,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+TARGETS = ["sm_75", "sm_80", "sm_89", "sm_90a", "sm_90a"]
+ABSURD = ["-1", "4294967296", "9223372036854775807"]
+TILES = [
+    "tile = 3",
+    "tile = #kernel.gemm_tile<m = 64, n = 32, stages = 2>",
+    "tile = #kernel.fma_tile<k = 4>",
+    "tile = #kernel.delta_tile<chunk = 64, segment = 1>",
+]
 # Each token of a class may become any other.
 CLASSES = [
-    (r"(?<=[<x])(\d+|\?)(?=x)", ["?", "0", "1", "2", "3", "32", "64", "96", "130", "256", "1000"]),
+    (r"(?<=[<x])(\d+|\?)(?=x)", ["?", "0", "1", "2", "3", "32", "64", "96", "130", "256", "1000", ABSURD[-1]]),
     (r"(?<=x)(bf16|f16|f32|i32)(?=[>,])", ["f16", "bf16", "f32", "f64", "f8E4M3FN", "i8", "i32", "i64"]),
+    (r"(?<=[ \[])\d+(?=[,>\]])", ["0", "1", "2", "3", "4", "8", "16", "64", "256", *ABSURD]),
     (r"\b(halves|interleaved)\b", ["halves", "interleaved", ""]),
-    (r"transpose_b", ["transpose_a", "transpose_a, transpose_b", "batch_invariant, transpose_b", "tile = 3", ""]),
-    (r"gate = log", ["gate = raw", "gate = linear"]),
+    (r"transpose_b", ["transpose_a", "transpose_a, transpose_b", "batch_invariant, transpose_b", ""]),
+    (r"(?<=\{)(?=transpose_b)", [f"{tile}, " for tile in TILES]),
+    (r"(?<=final_state\(%final : !states\))", [f" {{{more}}}" for more in [*TILES, "l2norm", "no_split"]]),
+    (r"\b(g|beta|initial_state|cu_seqlens|final_state|extras)\([^)]*\)", [""]),
+    (r"gate = log", ["gate = raw", "gate = log"]),
     (r"math\.(exp|tanh|log1p)\b", ["math.erfc", "math.absf", "math.cosh", "math.exp2"]),
     (r"\b(memref|tensor)(?=<)", ["memref", "tensor"]),
+    (r"(?m)^.*(%\w+ = |return|yield|outs).*$", [""]),
 ]
 
 
@@ -27,21 +40,22 @@ def mutate(text: str, rng: random.Random) -> str:
     return re.sub(pattern, lambda match: new if match[0] == site[0] else match[0], text)
 
 
-def main(count: str, seed: str, backend: str, *paths: str) -> None:
+def main(count: str, seed: str, *paths: str) -> None:
     rng = random.Random(int(seed))
     ran = 0
     for _ in range(int(count)):
-        text = Path(rng.choice(paths)).read_text()
+        text = re.sub(r"//.*", "", Path(rng.choice(paths)).read_text())
         for _ in range(rng.randint(1, 2)):
             text = mutate(text, rng)
-        command = ["kernel-run", "-", f"--backend={backend}", "--check"]
-        result = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
-        # A diagnostic from the compiler, or a failed check of the arguments.
-        refused = result.returncode == 1 and ("error:" in result.stderr or "it must be" in result.stderr)
+        command = ["kernel-run", "-", "--backend=simulator", f"--target={rng.choice(TARGETS)}", "--check"]
+        result = subprocess.run(command, input=text, capture_output=True, text=True, timeout=300)
+        # A located diagnostic from the compiler, or a failed check of the arguments.
+        has_cause = re.match(r"kernel-run: (<stdin>:\d+:\d+: error: |.*must be)", result.stderr)
+        refused = result.returncode == 1 and has_cause and "Sanitizer" not in result.stderr
         if result.returncode != 0 and not refused:
-            sys.exit(f"{text}\n{result.stdout}{result.stderr}exit status {result.returncode}")
+            sys.exit(f"{text}\n{' '.join(command)}\n{result.stdout}{result.stderr}exit status {result.returncode}")
         ran += result.returncode == 0
-    print(f"{ran} of {count} ran")
+    print(f"mutations: {ran} of {count} ran, and the rest were refused")
     if not 0 < ran < int(count):
         sys.exit("some changes should run, and some should be refused")
 

@@ -86,3 +86,25 @@ func.func @tensors(%a: tensor<8x8xf16>) {
   %0 = kernel.gemm ins(%a, %a : tensor<8x8xf16>, tensor<8x8xf16>) outs(%a : tensor<8x8xf16>)
   return
 }
+
+// -----
+
+// CHECK-LABEL: @assertion
+// CHECK: plan.require %{{.*}}, "needs (0) rows"
+func.func @assertion(%x: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %rows = memref.dim %x, %c0 : memref<?xf32>
+  %none = arith.cmpi eq, %rows, %c0 : index
+  cf.assert %none, "needs {0} rows"
+  return
+}
+
+// -----
+
+func.func @offset_allocation(%out: memref<8x8xf16>) {
+  // expected-error @+1 {{must have no offset, and static or dense strides}}
+  %a = memref.alloc() : memref<8x8xf16, strided<[8, 1], offset: 4>>
+  kernel.gemm ins(%a, %a : memref<8x8xf16, strided<[8, 1], offset: 4>>, memref<8x8xf16, strided<[8, 1], offset: 4>>)
+      outs(%out : memref<8x8xf16>)
+  return
+}

@@ -1,9 +1,10 @@
+// Takes functions from tensors to memrefs, in the form that a plan needs.
+
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -22,70 +23,6 @@ namespace mlir::kernel {
 using namespace mlir;
 using namespace mlir::bufferization;
 using namespace mlir::kernel;
-
-static bool anySpec(Operation *op,
-                    function_ref<bool(const OperandSpec &)> holds) {
-  return llvm::any_of(cast<KernelOpInterface>(op).getOperandSpecs(), holds);
-}
-
-static LogicalResult bufferizeOp(DestinationStyleOpInterface op,
-                                 RewriterBase &rewriter,
-                                 const BufferizationOptions &options,
-                                 BufferizationState &state) {
-  SmallVector<Value> operands = op->getOperands();
-  for (Value &operand : operands) {
-    if (!isa<TensorType>(operand.getType()))
-      continue;
-    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
-    if (failed(buffer))
-      return failure();
-    operand = *buffer;
-  }
-  OperationState copy(op.getLoc(), op->getName(), operands, {}, op->getAttrs());
-  for (Region &region : op->getRegions())
-    copy.addRegion()->takeBody(region);
-  rewriter.create(copy);
-  replaceOpWithBufferizedValues(
-      rewriter, op, ArrayRef(operands).take_back(op.getNumDpsInits()));
-  return success();
-}
-
-namespace {
-template <typename OpT>
-struct BufferizationModel
-    : DstBufferizableOpInterfaceExternalModel<BufferizationModel<OpT>, OpT> {
-  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
-                              const AnalysisState &) const {
-    return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           anySpec(op, [&](const OperandSpec &spec) {
-             return spec.operand == &operand && spec.isUpdated;
-           });
-  }
-
-  bool isNotConflicting(Operation *op, OpOperand *read, OpOperand *write,
-                        const AnalysisState &) const {
-    return read->get() == write->get() &&
-           anySpec(op, [&](const OperandSpec &spec) {
-             return spec.operand == read && spec.mayAlias == write;
-           });
-  }
-
-  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
-                          const BufferizationOptions &options,
-                          BufferizationState &state) const {
-    return bufferizeOp(cast<DestinationStyleOpInterface>(op), rewriter, options,
-                       state);
-  }
-};
-} // namespace
-
-void kernel::registerBufferizationModels(DialectRegistry &registry) {
-  registry.addExtension(+[](MLIRContext *context, KernelDialect *) {
-    ActivationOp::attachInterface<BufferizationModel<ActivationOp>>(*context);
-    DeltaRuleOp::attachInterface<BufferizationModel<DeltaRuleOp>>(*context);
-    GemmOp::attachInterface<BufferizationModel<GemmOp>>(*context);
-  });
-}
 
 /// The host cannot do floating-point arithmetic, so a kernel does its own.
 static void sinkScalars(Region &region) {

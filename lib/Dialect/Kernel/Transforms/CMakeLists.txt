@@ -3,10 +3,12 @@ kernel_tablegen(Dialect/Kernel/Transforms/Passes.td
 
 kernel_library(KernelTransforms
   SOURCES
+    BufferizationModel.cpp
     Bufferize.cpp
     Fuse.cpp
     InsertChecks.cpp
     SetTarget.cpp
     Signature.cpp
     Tiling.cpp
-  LINK KernelDialect KernelGpuTarget MLIRBufferizationTransforms MLIRMemRefTransforms)
+  LINK KernelDialect KernelGpuTarget MLIRBufferizationTransforms MLIRControlFlowDialect
+    MLIRMemRefTransforms)

@@ -3,9 +3,11 @@
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::kernel {
@@ -149,11 +151,26 @@ private:
   ImplicitLocOpBuilder b;
 };
 
+/// Front ends assert that dynamic shapes agree. A plan has no loops, so an
+/// assertion in one is the host's.
+void requireInsteadOf(cf::AssertOp op) {
+  if (op->getParentOfType<LoopLikeOpInterface>())
+    return;
+  // Braces in a check's message would stand for values.
+  std::string message = op.getMsg().str();
+  llvm::replace(message, '{', '(');
+  llvm::replace(message, '}', ')');
+  OpBuilder b(op);
+  plan::RequireOp::create(b, op.getLoc(), op.getArg(), message, ValueRange());
+  op.erase();
+}
+
 struct InsertChecks : kernel::impl::KernelInsertChecksPassBase<InsertChecks> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     if (function.isExternal())
       return;
+    function.walk(requireInsteadOf);
     nameArguments(function);
     Checker checker(function);
     WalkResult result = function.walk(

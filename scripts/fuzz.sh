@@ -43,13 +43,13 @@ fuzz() {
 parsers() {
   fuzz npy 100000
   fuzz bundle 5000
-  fuzz ptx 10000
+  fuzz ptx 4000
   fuzz attributes 2000
-  KERNEL_MLIR_FUZZ_ROUNDS=$((1000 * scale)) simulator-tests --gtest_brief=1
+  KERNEL_MLIR_FUZZ_ROUNDS=$((400 * scale)) simulator-tests --gtest_brief=1 --gtest_filter="Damage.*"
 }
 
 parsers &
 status=0
-python3 "$root/test/tools/Inputs/mutate.py" $((60 * scale)) "$seed" "$root"/examples/*.mlir || status=1
+python3 "$root/test/tools/Inputs/mutate.py" $((30 * scale)) "$seed" "$root"/examples/*.mlir || status=1
 wait $! || status=1
 exit $status

@@ -193,9 +193,8 @@ def silu_and_mul(
     enable_pdl: bool | None = None,
 ) -> Array:
     """`gated_activation` with silu. `enable_pdl=False` turns dependent launch off."""
-    return _gated((input, expert_ids, None, out, None), ("silu", False, None, 1.0, 0.0, expert_step, None, enable_pdl))[
-        0
-    ]
+    settings = ("silu", False, None, 1.0, 0.0, expert_step, None, enable_pdl)
+    return _gated((input, expert_ids, None, out, None), settings)[0]
 
 
 def gelu_and_mul(
@@ -207,9 +206,8 @@ def gelu_and_mul(
     enable_pdl: bool | None = None,
 ) -> Array:
     """As `silu_and_mul`, with the exact GELU."""
-    return _gated((input, expert_ids, None, out, None), ("gelu", False, None, 1.0, 0.0, expert_step, None, enable_pdl))[
-        0
-    ]
+    settings = ("gelu", False, None, 1.0, 0.0, expert_step, None, enable_pdl)
+    return _gated((input, expert_ids, None, out, None), settings)[0]
 
 
 def gelu_tanh_and_mul(

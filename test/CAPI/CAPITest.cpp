@@ -3,6 +3,7 @@
 #include "kernel-mlir-c/Simulator.h"
 
 #include "mlir-c/Pass.h"
+#include "llvm/Support/CommandLine.h"
 
 #include <gtest/gtest.h>
 
@@ -66,6 +67,14 @@ TEST(CAPI, ManyThreadsCompileAndRun) {
     });
   for (std::thread &thread : threads)
     thread.join();
+}
+
+TEST(CAPI, CompilingSetsNoGlobalOption) {
+  Loaded().load("sm_75,sm_90a", "sm_90a");
+  auto &options = llvm::cl::getRegisteredOptions();
+  ASSERT_TRUE(options.contains("nvptx-short-ptr"));
+  for (const auto &[name, option] : options)
+    EXPECT_EQ(option->getNumOccurrences(), 0) << name.str();
 }
 
 TEST(CAPI, ABundleGoesThroughAFile) {

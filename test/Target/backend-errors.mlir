@@ -58,3 +58,24 @@ module attributes {plan.target = "sm_80"} {
 
 // expected-error @+1 {{the module has no public function}}
 module attributes {plan.target = "sm_80"} {}
+
+// -----
+
+module attributes {plan.target = "sm_80"} {
+  // expected-error @+1 {{a launch plan needs a function of one block, with no results}}
+  func.func @main(%x: f32) -> f32 {
+    return %x : f32
+  }
+}
+
+// -----
+
+module attributes {plan.target = "sm_80"} {
+  // expected-error @+1 {{a gpu.module must hold an llvm.func of its own name}}
+  gpu.module @empty {}
+  func.func @main() {
+    %one = arith.constant 1 : i64
+    plan.launch @empty grid(%one, %one, %one)
+    return
+  }
+}

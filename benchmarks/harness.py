@@ -150,10 +150,13 @@ def time_graphs(calls: dict[str, Callable], sets: list, rounds: int) -> dict[str
     count = len(sets) * max(1, min(round(_GRAPH_SECONDS / estimate()), _MOST_CALLS_IN_A_GRAPH) // len(sets))
     graphs = [(name, _capture(call, sets, count)) for name, call in calls.items()]
 
+    # What one contender leaves in L2 would stay there for another whose loads do not displace it.
+    sweep = torch.zeros(torch.cuda.get_device_properties().L2_cache_size, device="cuda")
     timers = collections.defaultdict(list)
     for turn in range(rounds + 2):
         shift = turn % len(graphs)
         for name, graph in graphs[shift:] + graphs[:shift]:
+            sweep.sum()
             timers[name].append(_timed(graph.replay))
     torch.cuda.synchronize()
     return {name: statistics.median(timer() for timer in each[2:]) / count for name, each in timers.items()}

@@ -7,11 +7,6 @@
 
 namespace mlir::kernel {
 
-inline int64_t knob(Operation *op, StringRef name, int64_t usual = 0) { // KNOB
-  auto given = op->getAttrOfType<IntegerAttr>(("x_" + name).str());
-  return given ? given.getInt() : usual;
-}
-
 /// A complete tile attribute, and the calls that take it. Conditions are tried
 /// in order, and the last variant takes the rest.
 struct Variant {

@@ -99,7 +99,7 @@ private:
       lower(ReleaseOp);
   void lower(TmaLoadOp), lower(TmaStoreOp), lower(TmaStoreWaitOp);
   void lower(BarrierOp), lower(ClusterBarrierOp), lower(ProxyFenceOp);
-  void lower(AwaitPriorGridOp), lower(AllowNextGridOp), lower(KeepOrderOp);
+  void lower(AwaitPriorGridOp), lower(AllowNextGridOp);
 
   DenseMap<Value, Registers> values;
 };

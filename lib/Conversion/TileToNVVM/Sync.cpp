@@ -167,11 +167,6 @@ void Lowering::lower(ProxyFenceOp) {
       b.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
 }
 
-/// ptxas moves nothing across a profiler event, which costs one issue slot.
-void Lowering::lower(KeepOrderOp) {
-  NVVM::PMEventOp::create(b, IntegerAttr(), b.getI32IntegerAttr(0));
-}
-
 // Earlier targets have no dependent launch, so their grids never overlap.
 void Lowering::lower(AwaitPriorGridOp) {
   if (gpu.isHopper())

@@ -134,7 +134,7 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             AtomicAddOp, CopyOp, MmaOp, WgmmaOp, WgmmaWaitOp, PipeOp, AcquireOp,
             CommitOp, WaitOp, ReleaseOp, TmaLoadOp, TmaStoreOp, TmaStoreWaitOp,
             BarrierOp, ClusterBarrierOp, ProxyFenceOp, AwaitPriorGridOp,
-            KeepOrderOp, AllowNextGridOp>([&](auto op) {
+            AllowNextGridOp>([&](auto op) {
         lower(op);
         return success();
       })

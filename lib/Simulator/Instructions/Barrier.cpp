@@ -231,10 +231,6 @@ bool decodeBarrier(Decoder &d) {
     decodeFence(d);
   } else if (d.opcode == "setmaxnreg") {
     decodeSetmaxnreg(d);
-  } else if (d.opcode == "pmevent") {
-    d.take("mask");
-    d.immediate();
-    d.run([](Warp &, Mask) { return Step::Next; });
   } else if (d.opcode == "griddepcontrol") {
     d.needs(90);
     bool waits = d.expectOneOf({"launch_dependents", "wait"});

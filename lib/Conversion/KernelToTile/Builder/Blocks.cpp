@@ -8,8 +8,11 @@ using namespace mlir;
 using namespace mlir::kernel;
 
 // TMA clips only at a tensor's end. To clip at any row, a ragged map has two
-// dimensions with the rows' stride: one chooses where the block ends, and one,
-// as long as a block, counts up to that end.
+// dimensions with the rows' stride: one chooses where the block ends, and one
+// counts up to that end from `far` rows before it. A third takes those rows off
+// again, by a stride that wraps around 2^64. Moving the map's address back
+// would do the same, but TMA touches that address when it fills in zeros.
+static constexpr int64_t far = 1 << 30, wrappingStride = int64_t(1) << 34;
 
 Blocks::Blocks(ScheduleBuilder &b, const Array &matrices, int64_t rows,
                int64_t columns, BlockOptions options)
@@ -33,11 +36,12 @@ Blocks::Blocks(ScheduleBuilder &b, const Array &matrices, int64_t rows,
   Expr address = select(isEmpty, 16, matrices.address);
   SmallVector<int64_t> box{1, rows / options.sharers, swizzle / bytes};
   if (options.ragged) {
-    address = address - strides[1] * rows;
-    extents.insert(extents.begin(), extents[1] + 1);
-    extents[2] = rows;
-    strides.insert(strides.begin(), Expr(strides[1]));
-    box.insert(box.begin(), 1);
+    Expr pitch = strides[1];
+    b.require(pitch < wrappingStride,
+              "tokens are {0} bytes apart; the limit is 2^34", pitch);
+    extents = {far + 1, extents[1] + 1, extents[0], far, extents[2]};
+    strides = {wrappingStride - pitch, pitch, strides[0], pitch};
+    box.insert(box.begin(), {1, 1});
   } else if (matrices.extents[0].constant() == 1) {
     extents.erase(extents.begin());
     strides.erase(strides.begin());
@@ -52,7 +56,8 @@ SmallVector<Value> Blocks::coordinates(const Corner &at) const {
   bool single = matrices.extents[0].constant() == 1;
   Exprs list{single ? Expr(0) : at.matrix, at.row, at.column};
   if (options.ragged)
-    list = {at.row + at.rows, list[0], rows - at.rows, at.column};
+    list = {far, at.row + at.rows, list[0], far - at.rows, at.column};
+
   return b->values(ArrayRef(list).drop_front(single && !options.ragged),
                    b->getI32Type());
 }
@@ -94,46 +99,47 @@ void Blocks::store(const Shared &from, const Corner &corner) const {
     b->store(from.read(), window(corner));
 }
 
+// Below sm_90a, waits count commits, so slots past the end commit too.
+Slot Feeder::start(const Expr &index) const {
+  Slot slot{pipe, index, index < count};
+  if (b.gpu.isHopper()) {
+    b.when(slot.wanted, [&] {
+      pipe.acquire(index);
+      fetch(slot);
+      pipe.commit(index);
+    });
+    return slot;
+  }
+  pipe.acquire(index);
+  b.when(b.gpu.hasAsyncCopy() ? slot.wanted : Expr(true), [&] { fetch(slot); });
+  return slot;
+}
+
+void Feeder::finish(const Slot &slot) const {
+  for (const auto &[to, value] : slot.writes)
+    to.write(value);
+  if (!b.gpu.isHopper())
+    pipe.commit(slot.index);
+}
+
 Exprs kernel::pipelinedLoop(ScheduleBuilder &b, const Pipe &pipe,
                             const Expr &count, const Exprs &initial,
                             function_ref<void(Slot &)> fetch,
                             ScheduleBuilder::LoopBody consume) {
-  // Below sm_90a, waits count commits, so slots past the end commit too.
-  auto start = [&](const Expr &index) {
-    Slot slot{pipe, index, index < count};
-    if (b.gpu.isHopper()) {
-      b.when(slot.wanted, [&] {
-        pipe.acquire(index);
-        fetch(slot);
-        pipe.commit(index);
-      });
-      return slot;
-    }
-    pipe.acquire(index);
-    b.when(b.gpu.hasAsyncCopy() ? slot.wanted : Expr(true),
-           [&] { fetch(slot); });
-    return slot;
-  };
-  auto finish = [&](const Slot &slot) {
-    for (const auto &[to, value] : slot.writes)
-      to.write(value);
-    if (!b.gpu.isHopper())
-      pipe.commit(slot.index);
-  };
-
+  Feeder feeder{b, pipe, count, fetch};
   int64_t lead = pipe.depth() - 1;
   for (int64_t index : llvm::seq(lead))
-    finish(start(index));
+    feeder.finish(feeder.start(index));
   return b.loop(0, count, 1, initial,
                 [&](const Expr &index, const Exprs &carried) {
                   if (!lead)
-                    finish(start(index));
+                    feeder.finish(feeder.start(index));
                   pipe.wait(index, /*ahead=*/std::max<int64_t>(lead - 1, 0));
-                  Slot next = lead ? start(index + lead) : Slot{};
+                  Slot next = lead ? feeder.start(index + lead) : Slot{};
                   Exprs results = consume(index, carried);
                   pipe.release(index);
                   if (lead)
-                    finish(next);
+                    feeder.finish(next);
                   return results;
                 });
 }

@@ -42,10 +42,12 @@ public:
 
   /// What lies outside the matrix arrives as zeros.
   void load(const Corner &corner, const Shared &to, Slot &slot) const;
+
   void store(const Shared &from, const Corner &corner) const;
 
 private:
   Array window(const Corner &corner) const;
+
   SmallVector<Value> coordinates(const Corner &corner) const;
 
   ScheduleBuilder *b = nullptr;
@@ -53,6 +55,18 @@ private:
   int64_t rows = 0;
   BlockOptions options;
   Value map;
+};
+
+/// Fills slots 0 to `count` of a pipe whose one team also consumes them.
+struct Feeder {
+  /// Starts on a slot, which may be past the end.
+  Slot start(const Expr &index) const;
+  void finish(const Slot &slot) const;
+
+  ScheduleBuilder &b;
+  Pipe pipe;
+  Expr count;
+  function_ref<void(Slot &)> fetch;
 };
 
 /// Runs `consume` on slots 0 to `count`, with the same team running `fetch` as

@@ -62,7 +62,7 @@ public:
   void awaitPriorGrid();
   void role(Role role, function_ref<void(Expr team)> body);
   void clusterBarrier();
-  void keepOrder();
+
   void when(const Expr &condition, function_ref<void()> body);
   /// What `body` makes of `values` if `condition` holds, and else `values`.
   Exprs update(const Expr &condition, const Exprs &values,

@@ -50,8 +50,6 @@ void ScheduleBuilder::clusterBarrier() {
   tile::ClusterBarrierOp::create(*this, /*relaxed=*/false);
 }
 
-void ScheduleBuilder::keepOrder() { tile::KeepOrderOp::create(*this); }
-
 void ScheduleBuilder::fill(Block *block, function_ref<Exprs()> body) {
   InsertionGuard guard(*this);
   block->clear();

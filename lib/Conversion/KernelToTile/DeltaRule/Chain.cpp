@@ -21,36 +21,40 @@ void kernel::launchChain(const DeltaProblem &p) {
     b.awaitPriorGrid();
     Expr head = b.blockId() / slices % p.heads,
          first = b.blockId() % slices * rows;
-    auto rowsOf = [&](const Array &states, const Expr &row) {
-      return p.stateRows(states, row, head, first, rows);
-    };
 
     // The block of a sequence's first slot does all of its slots.
     Segment s = p.findSegment(b.blockId() / (slices * p.heads));
     b.when(s.exists & equal(s.number, 0), [&] {
       Array initial = b.array(p.op.getInitialState());
-      Expr state =
-          products.asSum(initial ? b.load(rowsOf(initial, s.initialRow),
-                                          {rows, size}, s.initialRow >= 0)
-                                       .f32()
-                                 : b.full({rows, size}, 0));
-      b.store(state, rowsOf(p.saved, p.slots + s.firstSlot));
+      Expr state = products.asSum(
+          initial
+              ? b.load(p.stateRows(initial, s.initialRow, head, first, rows),
+                       {rows, size}, s.initialRow >= 0)
+                    .f32()
+              : b.full({rows, size}, 0));
+      p.storeSaved(state, p.slots + s.firstSlot, head, first);
       auto fetch = [&](Slot &slot) {
         changes.load({(s.firstSlot + slot.index) * p.heads + head, 0, 0},
                      change[slot.index], slot);
       };
-      pipelinedLoop(b, pipe, s.slots, {state}, fetch,
+      // Each step's N and decay are loaded during the step before.
+      auto termsOf = [&](const Expr &index) -> Exprs {
+        Expr slot = s.firstSlot + index, exists = index < s.slots;
+        return {products.asSum(p.loadSaved(slot, head, first, rows, exists)),
+                b.load(p.decay[slot][head], {}, exists)};
+      };
+      Exprs carried = termsOf(0);
+      carried.insert(carried.begin(), state);
+      pipelinedLoop(b, pipe, s.slots, carried, fetch,
                     [&](const Expr &index, const Exprs &before) -> Exprs {
-                      Array after = rowsOf(p.saved, s.firstSlot + index);
-                      Expr added = b.load(after, {rows, size}),
-                           decay = b.load(p.decay[s.firstSlot + index][head]);
+                      Exprs terms = termsOf(index + 1);
                       Narrowed old(b, before[0], p.element);
                       Expr kept = products.finish(
                           products.start(old.operand, change[index],
                                          old.scaled(before[0])))[0];
-                      Expr next = fma(old.unscaled(kept), decay, added);
-                      b.store(next, after);
-                      return {next};
+                      Expr next = fma(old.unscaled(kept), before[2], before[1]);
+                      p.storeSaved(next, s.firstSlot + index, head, first);
+                      return {next, terms[0], terms[1]};
                     });
     });
   });

@@ -31,9 +31,7 @@ public:
   /// `value`, in the layout of a sum.
   Expr asSum(const Expr &value) const;
 
-  int64_t ordered = 1; // KNOB
 private:
-  Expr issue(Value lhs, const Shared &rhs, const Expr &sum) const;
   Expr multiply(function_ref<Expr(int64_t)> lhs, int64_t rows,
                 const Shared &rhs, Expr sum) const;
 
@@ -81,7 +79,7 @@ public:
                   Slot &slot) const;
   /// Starts the loads of g and beta, as they are stored.
   Exprs loadGates(const Item &item, const Expr &index, int64_t teamWarps) const;
-  /// Turns those, and with l2norm the chunk's q and k, into its factors. It
+  /// Turns those into the chunk's factors, but for any that need l2norm. It
   /// calls `awaitKeys` before it touches shared memory.
   void writeFactors(const Item &item, const Expr &index, const Exprs &gates,
                     const ChunkBuffers &in, int64_t teamWarps,
@@ -130,12 +128,13 @@ private:
   Corner cornerOf(const Item &item, const Expr &index,
                   const Array &array) const;
   tile::LayoutAttr tokenLayout(int64_t teamWarps) const;
-  Exprs inverseNorms(ArrayRef<Shared> vectors, int64_t teamWarps) const;
-  /// `G * lhs K'` times a factor for each row. What is above the diagonal is
-  /// garbage, unless `meanwhile` clears the weights there.
-  Expr decayedDots(const Shared &lhs, const ChunkBuffers &in, Factor ofRow,
-                   function_ref<Expr(Expr)> meanwhile) const;
-  Shared invertDiagonal(const Expr &lower) const;
+  void normalise(const ChunkBuffers &in) const;
+  Expr inverseNorms(const Shared &vectors) const;
+  void writeScaledFactors(const ChunkBuffers &in, const Expr &sum,
+                          const Expr &total, const Expr &beta,
+                          bool withNorms) const;
+  Shared stageDiagonal(const Expr &lower) const;
+  Shared invertDiagonal(const Shared &blocks) const;
   void storeCheckpoint(const Item &item, const Expr &skip, const Expr &index,
                        const Expr &state) const;
 

@@ -89,6 +89,11 @@ struct DeltaProblem {
   Segment findSegment(const Expr &number) const;
   /// An item's fields, and last whether it exists.
   Exprs findItem(DeltaPass pass, const Expr &index) const;
+  /// Rows of one head's state in `saved`, from `first` on.
+  Expr loadSaved(const Expr &row, const Expr &head, const Expr &first,
+                 int64_t rows, const Expr &mask = {}) const;
+  void storeSaved(const Expr &state, const Expr &row, const Expr &head,
+                  const Expr &first) const;
   /// `rows` rows, from `first` on, of one head's state in `states`.
   Array stateRows(const Array &states, const Expr &row, const Expr &head,
                   const Expr &first, int64_t rows) const;

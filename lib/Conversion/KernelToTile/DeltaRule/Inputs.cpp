@@ -17,9 +17,7 @@ ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
       queries(b, p.q, chunk, p.keySize, {.ragged = true}),
       keys(b, p.k, chunk, p.keySize, {.ragged = true}),
       values(b, p.v, chunk, p.tile.valueSlice, {.ragged = true}),
-      outputs(b, p.out, chunk, p.tile.valueSlice, {.ragged = true}) {
-  products.ordered = knob(p.op, "order", 1);
-}
+      outputs(b, p.out, chunk, p.tile.valueSlice, {.ragged = true}) {}
 
 /// Rows past the sequence's end are a neighbour's, so they are never read.
 Corner ChunkAlgorithm::cornerOf(const Item &item, const Expr &index,
@@ -67,23 +65,19 @@ Exprs ChunkAlgorithm::loadGates(const Item &item, const Expr &index,
   return gates;
 }
 
-Exprs ChunkAlgorithm::inverseNorms(ArrayRef<Shared> vectors,
-                                   int64_t teamWarps) const {
-  tile::LayoutAttr layout = tokenLayout(teamWarps);
-  Exprs sums(vectors.size(),
-             b.withLayout(b.full({1, chunk}, double(l2normEpsilon)), layout));
-  sums = b.loop(0, p.keySize, 8, sums, [&](const Expr &column, Exprs partial) {
-    for (auto [vector, sum] : llvm::zip(vectors, partial)) {
-      Expr x = b.withLayout(vector.columns(column, 8).transposed().read(),
-                            tile::fitLayout(layout, {8, chunk}))
-                   .f32();
-      for (int64_t i : llvm::seq(8))
-        sum = fma(b.slice(x, 0, i, 1), b.slice(x, 0, i, 1), sum);
-    }
-    return partial;
-  });
-  return llvm::map_to_vector<4>(
-      sums, [](const Expr &sum) { return Expr::apply<math::RsqrtOp>(sum); });
+/// Two lanes share a token.
+Expr ChunkAlgorithm::inverseNorms(const Shared &vectors) const {
+  constexpr int64_t width = 16;
+  tile::LayoutAttr layout =
+      tile::fitLayout(b.getContext(), {{0, 16, 1}, {1, 2, 8}}, {{0, warps, 16}},
+                      {chunk, width});
+  Expr sum;
+  for (int64_t column = 0; column < p.keySize; column += width) {
+    Expr x = b.withLayout(vectors.columns(column, width).read(), layout).f32();
+    sum = sum ? fma(x, x, sum) : x * x;
+  }
+  return b.transpose(Expr::apply<math::RsqrtOp>(
+      b.reduce(sum, tile::Combiner::add, 1) + double(l2normEpsilon)));
 }
 
 static Expr fastLog2(ScheduleBuilder &b, const Expr &x) {
@@ -118,41 +112,42 @@ void ChunkAlgorithm::writeFactors(const Item &item, const Expr &index,
   Expr beta = gates[1].f32();
   if (p.op.getBetaSigmoid())
     beta = 1.0 / (1.0 + exp2(beta * -log2e));
-  beta = select(inside, beta, 0.0);
+  beta = b.withLayout(select(inside, beta, 0.0), tokenLayout(teamWarps));
 
-  Expr keyNorm = b.full({1, chunk}, 1), queryNorm = keyNorm,
-       sum = b.runningSum(step, 1), columnLog = sum;
-  awaitKeys();
-  if (p.op.getL2norm()) {
-    Exprs norms = hasOutput() ? inverseNorms({in.k, in.q}, teamWarps)
-                              : inverseNorms(in.k, teamWarps);
-    keyNorm = norms.front();
-    queryNorm = norms.back();
-    columnLog = sum - fastLog2(b, keyNorm);
-  }
-  queryNorm =
-      queryNorm * (p.op.getScale() ? b.wrap(p.op.getScale())
-                                   : Expr(1 / std::sqrt(double(p.keySize))));
-  // Taken from the running sum itself, so that the last token's weight is
-  // exact.
+  // The total comes from the running sum itself, so that the last token's
+  // weight is exact.
+  Expr sum = b.runningSum(step, 1);
   Expr total =
       b.reduce(select(equal(b.iota({1, chunk}, 1), chunk - 1), sum, 0.0),
                tile::Combiner::add, 1);
-  Expr decay = exp2(sum);
+  awaitKeys();
+  rowOf(in, RowLog).write(sum);
+  rowOf(in, Beta).write(beta);
+  rowOf(in, Whole).write(
+      b.withLayout(total.broadcast({1, chunk}), tokenLayout(teamWarps)));
+  if (!p.op.getL2norm())
+    writeScaledFactors(in, sum, total, beta, /*withNorms=*/false);
+}
 
-  auto write = [&](Factor row, const Expr &value) {
-    rowOf(in, row).write(
-        b.withLayout(value.broadcast({1, chunk}), tokenLayout(teamWarps)));
-  };
-  write(RowLog, sum);
-  write(ColumnLog, columnLog);
-  write(KeyRow, -beta * keyNorm);
-  write(Beta, beta);
-  write(Recall, -decay * keyNorm);
-  write(Write, exp2(total - sum) * keyNorm);
-  write(Whole, total);
+void ChunkAlgorithm::normalise(const ChunkBuffers &in) const {
+  writeScaledFactors(in, factor(in, RowLog), factor(in, Whole),
+                     factor(in, Beta), /*withNorms=*/true);
+}
+
+void ChunkAlgorithm::writeScaledFactors(const ChunkBuffers &in, const Expr &sum,
+                                        const Expr &total, const Expr &beta,
+                                        bool withNorms) const {
+  Expr keyNorm = withNorms ? inverseNorms(in.k) : Expr(1.0), decay = exp2(sum);
+  Expr queryNorm = p.op.getScale() ? b.wrap(p.op.getScale())
+                                   : b.f32(1 / std::sqrt(double(p.keySize)));
+  if (withNorms && hasOutput())
+    queryNorm = queryNorm * inverseNorms(in.q);
+  rowOf(in, ColumnLog).write(withNorms ? sum - fastLog2(b, keyNorm) : sum);
+  rowOf(in, KeyRow).write(-beta * keyNorm);
+  rowOf(in, Recall).write(-decay * keyNorm);
+  rowOf(in, Write).write(exp2(total - sum) * keyNorm);
   if (hasOutput()) {
-    write(QueryRow, queryNorm);
-    write(Query, decay * queryNorm);
+    rowOf(in, QueryRow).write(queryNorm.broadcast({1, chunk}));
+    rowOf(in, Query).write(decay * queryNorm);
   }
 }

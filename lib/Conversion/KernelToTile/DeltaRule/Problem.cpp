@@ -160,6 +160,36 @@ Array DeltaProblem::stateRows(const Array &states, const Expr &row,
                                                          : window.take(0, rows);
 }
 
+/// A warp's accumulators are 8x8 blocks. Kept row by row, each access would
+/// touch 8 cache lines, which made chaining four times slower. So `saved` is
+/// kept block by block.
+static Array blocksOf(const DeltaProblem &p, const Expr &row, const Expr &head,
+                      const Expr &first, int64_t rows) {
+  Array window = p.stateRows(p.saved, row, head, first, rows);
+  Expr groups = p.valueSize % p.tile.valueSlice
+                    ? clamp(window.extents[0], 0, rows) / 8
+                    : Expr(rows / 8);
+  return {window.address,
+          {groups, 8, p.keySize / 8, 8},
+          {8 * p.keySize, 8, 64, 1},
+          window.element};
+}
+
+Expr DeltaProblem::loadSaved(const Expr &row, const Expr &head,
+                             const Expr &first, int64_t rows,
+                             const Expr &mask) const {
+  return b.reshape(b.load(blocksOf(*this, row, head, first, rows),
+                          {rows / 8, 8, keySize / 8, 8}, mask),
+                   {rows, keySize});
+}
+
+void DeltaProblem::storeSaved(const Expr &state, const Expr &row,
+                              const Expr &head, const Expr &first) const {
+  int64_t rows = state.shape()[0];
+  b.store(b.reshape(state, {rows / 8, 8, keySize / 8, 8}),
+          blocksOf(*this, row, head, first, rows));
+}
+
 LogicalResult kernel::schedule(ScheduleBuilder &b, DeltaRuleOp op) {
   auto given = dyn_cast_or_null<DeltaTileAttr>(op.getTileAttr());
   if (!given || !given.getChunk() || !given.getValueSlice() ||

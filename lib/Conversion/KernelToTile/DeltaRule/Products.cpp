@@ -18,38 +18,23 @@ Expr Products::multiply(function_ref<Expr(int64_t)> lhs, int64_t rows,
   return sum;
 }
 
-/// Left alone, ptxas puts the work that is meant to overlap a product after its
-/// first instruction, where it holds up all the others.
-Expr Products::issue(Value lhs, const Shared &rhs, const Expr &sum) const {
-  if (ordered > 1)
-    b.keepOrder();
-  Expr result = b.wgmma(lhs, rhs, sum);
-  if (ordered)
-    b.keepOrder();
-  return result;
-}
-
 Expr Products::start(const Expr &lhs, const Shared &rhs,
                      const Expr &sum) const {
   if (async)
-    return issue(lhs.value(), rhs, sum);
+    return b.wgmma(lhs.value(), rhs, sum);
   return multiply([&](int64_t k) { return b.slice(lhs, 1, k, 16); },
                   lhs.shape()[0], rhs, sum);
 }
 
 Expr Products::start(const Shared &lhs, const Shared &rhs) const {
   if (async)
-    return issue(lhs.value(), rhs, {});
+    return b.wgmma(lhs.value(), rhs);
   return multiply([&](int64_t k) { return lhs.columns(k, 16).read(); },
                   lhs.shape()[0], rhs, {});
 }
 
 Exprs Products::finish(ArrayRef<Expr> sums, int64_t pending) const {
-  if (!async)
-    return Exprs(sums);
-  if (ordered)
-    b.keepOrder();
-  return b.wgmmaWait(pending, sums);
+  return async ? b.wgmmaWait(pending, sums) : Exprs(sums);
 }
 
 /// A row's largest element lands in [2, 4), which leaves room for what it is

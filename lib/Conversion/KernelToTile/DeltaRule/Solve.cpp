@@ -9,11 +9,7 @@ using namespace mlir::kernel;
 
 static constexpr int64_t block = 16;
 
-/// Inverts each diagonal block of `I - lower`, reading only what is below the
-/// diagonal. A warp takes a block and a lane a row of the inverse, so no lane
-/// needs another's registers.
-Shared ChunkAlgorithm::invertDiagonal(const Expr &lower) const {
-  constexpr int64_t group = 4;
+Shared ChunkAlgorithm::stageDiagonal(const Expr &lower) const {
   int64_t count = chunk / block;
   Expr row = b.iota({chunk, block}, 0), diagonal = b.slice(lower, 1, 0, block);
   for (int64_t i : llvm::seq<int64_t>(1, count))
@@ -22,7 +18,15 @@ Shared ChunkAlgorithm::invertDiagonal(const Expr &lower) const {
   Shared blocks =
       b.alloc({count, block, block}, b.getF32Type(), /*plain=*/true);
   blocks.write(b.reshape(diagonal, {count, block, block}));
+  return blocks;
+}
 
+/// Inverts `I - block` for each block, reading only what is below the diagonal.
+/// A warp takes a block and a lane a row of the inverse, so no lane needs
+/// another's registers.
+Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
+  constexpr int64_t group = 4;
+  int64_t count = chunk / block;
   tile::Coordinate shape{count, block, 1};
   tile::LayoutAttr layout = tile::fitLayout(
       b.getContext(), {{1, block, 1}, {0, 2, 0}}, {{0, warps, 1}}, shape);
@@ -42,29 +46,32 @@ Shared ChunkAlgorithm::invertDiagonal(const Expr &lower) const {
   return result;
 }
 
-/// The exponentials are found once for T and again for P. Both times the team
-/// would be waiting for the tensor cores, and keeping them would spill.
-Expr ChunkAlgorithm::decayedDots(const Shared &lhs, const ChunkBuffers &in,
-                                 Factor ofRow,
-                                 function_ref<Expr(Expr)> meanwhile) const {
-  Expr rowLog = factorDown(in, RowLog), columnLog = factor(in, ColumnLog),
-       rowFactor = factorDown(in, ofRow);
-  Expr dots = products.start(lhs, in.k.transposed());
-  Expr weights = meanwhile(exp2(rowLog - columnLog) * rowFactor);
-  return products.finish(dots)[0] * weights;
-}
-
 void ChunkAlgorithm::solve(const ChunkBuffers &in,
                            function_ref<void()> acquire) const {
-  Expr lower = decayedDots(in.k, in, KeyRow, [&](const Expr &weights) {
-    acquire();
-    return weights;
-  });
+
+  if (p.op.getL2norm())
+    normalise(in);
+  // What is above the diagonal is garbage, which only P has to clear.
+  Expr rowLog = factorDown(in, RowLog), columnLog = factor(in, ColumnLog),
+       keyRow = factorDown(in, KeyRow),
+       queryRow = hasOutput() ? factorDown(in, QueryRow) : Expr();
+  Expr dots = products.start(in.k, in.k.transposed());
+  Expr decay = exp2(rowLog - columnLog);
+  acquire();
+  Expr lower = products.finish(dots)[0] * decay * keyRow;
 
   // Until T is ready, its buffer holds the f16 bits of `lower`.
   Type half = b.getF16Type();
   in.t.write(lower.as(half).bitsAs(p.element));
-  Shared diagonal = invertDiagonal(lower);
+  Shared blocks = stageDiagonal(lower);
+  if (hasOutput()) {
+    Expr scores = products.start(in.q, in.k.transposed());
+    Shape shape = decay.shape();
+    Expr weights =
+        select(b.iota(shape, 0) - b.iota(shape, 1) >= 0, decay * queryRow, 0.0);
+    in.p.write(products.finish(scores)[0] * weights);
+  }
+  Shared diagonal = invertDiagonal(blocks);
 
   // X (I - lower) = I, for each block of X's columns from the last to the
   // first.
@@ -86,10 +93,4 @@ void ChunkAlgorithm::solve(const ChunkBuffers &in,
                    x[i]);
   }
   in.t.write(b.concat(x, 1) * factor(in, Beta));
-
-  if (hasOutput())
-    in.p.write(decayedDots(in.q, in, QueryRow, [&](const Expr &weights) {
-      Shape shape = weights.shape();
-      return select(b.iota(shape, 0) - b.iota(shape, 1) >= 0, weights, 0.0);
-    }));
 }

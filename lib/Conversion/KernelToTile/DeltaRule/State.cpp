@@ -39,16 +39,17 @@ Exprs ChunkAlgorithm::loadState(const Item &item, const Expr &skip) const {
         equal(b.iota(shape, 0) + rowOfTransition(p, first), b.iota(shape, 1)),
         1.0, 0.0);
   state = products.asSum(state);
-  auto loadFrom = [&](const Array &states, Field row) {
-    if (states && hasOutput())
-      state = b.update(item(row) >= 0, {state}, [&]() -> Exprs {
-        return {b.load(p.stateRows(states, item(row), item(Head), first, rows),
-                       shape)
-                    .f32()};
-      })[0];
-  };
-  loadFrom(b.array(p.op.getInitialState()), InitialRow);
-  loadFrom(p.saved, SavedRow);
+  if (Array states = b.array(p.op.getInitialState()); states && hasOutput())
+    state = b.update(item(InitialRow) >= 0, {state}, [&]() -> Exprs {
+      return {
+          b.load(p.stateRows(states, item(InitialRow), item(Head), first, rows),
+                 shape)
+              .f32()};
+    })[0];
+  if (p.saved && hasOutput())
+    state = b.update(item(SavedRow) >= 0, {state}, [&]() -> Exprs {
+      return {p.loadSaved(item(SavedRow), item(Head), first, rows)};
+    })[0];
   return {state, b.f32(0)};
 }
 
@@ -58,47 +59,29 @@ Exprs ChunkAlgorithm::advance(const Item &item, const Expr &skip,
                               const Expr &index, const Exprs &before,
                               const ChunkBuffers &in,
                               function_ref<void(Step)> reach) const {
-  // What the state already says about each key.
-  int64_t mode = knob(p.op, "mode", p.tile.valueSlice == 64 ? 1 : 0);
+  // What each token has to write: its value, less what the state recalls.
   Expr logDecay = rowOf(in, Whole).columns(0, 1).readScalar();
-  Expr wanted, recall, query, output;
-  auto readValues = [&] {
-    reach(Step::NeedValues);
-    wanted = in.v.columns(skip, rows).transposed().read();
-    recall = factor(in, Recall);
-  };
-  if (mode != 2)
-    readValues();
   Narrowed old(b, before[0], p.element);
-  Expr recalled = products.start(old.operand, in.k.transposed());
-  auto startOutput = [&] {
-    if (hasOutput())
-      output = products.start(old.operand, in.q.transposed());
-  };
-  if (mode == 2) {
-    startOutput();
-    readValues();
-  }
-  recalled = products.finish(recalled, mode == 2 && hasOutput())[0];
+  reach(Step::NeedValues);
+  Expr wanted = in.v.columns(skip, rows).transposed().read(),
+       recall = factor(in, Recall);
+  Expr recalled =
+      products.finish(products.start(old.operand, in.k.transposed()))[0];
   reach(Step::DoneWithValues);
-
-  // What each token has to write.
-  if (mode == 1)
-    startOutput();
   Narrowed error(b, fma(old.unscaled(recalled), recall, wanted.f32()),
                  p.element);
-  if (hasOutput())
+
+  // The registers hold only two sums besides the state, so this one waits its
+  // turn.
+  Expr query, output;
+  if (hasOutput()) {
     query = factor(in, Query);
-  if (mode == 0)
-    startOutput();
-  if (mode != 1 && hasOutput())
-    output = products.finish(output)[0];
+    output = products.finish(products.start(old.operand, in.q.transposed()))[0];
+  }
   Expr write = factor(in, Write);
   Expr update = products.start(error.operand, in.t.transposed());
   Expr state = before[0] * error.scaled(exp2(logDecay));
   if (hasOutput()) {
-    if (mode == 1)
-      output = products.finish(output, 1)[0];
     output = error.scaled(old.unscaled(output)) * query;
     reach(Step::NeedOutput);
   }
@@ -157,9 +140,7 @@ void ChunkAlgorithm::storeState(const Item &item, const Expr &skip,
   }
 
   Expr slot = item(SavedRow), row = rowOfTransition(p, first);
-  b.when(row < 0, [&] {
-    b.store(state[0], p.stateRows(p.saved, slot, head, first, rows));
-  });
+  b.when(row < 0, [&] { p.storeSaved(state[0], slot, head, first); });
   // Only M's change from the identity is rounded, as in any one chunk.
   b.when(row >= 0, [&] {
     Shape shape = state[0].shape();

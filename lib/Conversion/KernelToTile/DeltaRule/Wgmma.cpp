@@ -240,23 +240,23 @@ void WgmmaSchedule::launch() {
   // that each team sees every phase of its own slots.
   int64_t advancers = p.tile.valueSlice / 64, solvers = 3 - advancers,
           weighers = p.tile.stages % 2 ? 1 : 2;
-  b.launch(
-      {p.name(algorithm.hasOutput() ? "rule" : "summary"), blocks, 16}, [&] {
-        allocate();
-        b.awaitPriorGrid();
-        if (!algorithm.hasOutput())
-          resetCounter();
-        b.role({4, advancers, knob(p.op, "r0", advancers == 2 ? 192 : 216)},
-               [&](const Expr &team) { advance(team); });
-        b.role({4, solvers, knob(p.op, "r1", solvers == 2 ? 120 : 96)},
-               [&](const Expr &team) { solve(team, solvers); });
-        int64_t registers = knob(p.op, "r2", advancers == 2 ? 32 : 56);
-        b.role({1, weighers, registers},
-               [&](const Expr &team) { weigh(team, weighers); });
-        b.role({1, 1, registers}, [&](const Expr &) { fetch(); });
-        if (outputs)
-          b.role({1, 1, registers}, [&](const Expr &) { store(); });
-      });
+  b.launch({p.name(algorithm.hasOutput() ? "rule" : "summary"), blocks, 16},
+           [&] {
+             allocate();
+             b.awaitPriorGrid();
+             if (!algorithm.hasOutput())
+               resetCounter();
+             b.role({4, advancers, advancers == 2 ? 192 : 232},
+                    [&](const Expr &team) { advance(team); });
+             b.role({4, solvers, solvers == 2 ? 112 : 96},
+                    [&](const Expr &team) { solve(team, solvers); });
+             int64_t registers = advancers == 2 ? 32 : 56;
+             b.role({1, weighers, registers},
+                    [&](const Expr &team) { weigh(team, weighers); });
+             b.role({1, 1, registers}, [&](const Expr &) { fetch(); });
+             if (outputs)
+               b.role({1, 1, registers}, [&](const Expr &) { store(); });
+           });
 }
 
 void kernel::launchWgmma(const DeltaProblem &problem, DeltaPass pass,

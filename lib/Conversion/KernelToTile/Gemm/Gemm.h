@@ -93,7 +93,8 @@ int64_t sharedBytes(const GemmTile &tile, const GemmProblem &problem,
                     const GpuTarget &gpu);
 int64_t residentBlocks(const GemmTile &tile, const GemmProblem &problem,
                        const GpuTarget &gpu);
-/// How many of a tile's columns go to the output at a time.
+/// How many of a tile's columns go to the output at a time, but for the last
+/// few.
 int64_t pieceColumns(const GemmTile &tile, const GemmProblem &problem);
 
 /// The output's tiles, in an order that keeps their operands in L2.
@@ -119,6 +120,7 @@ public:
   /// In the kernel.
   Shared allocate(ScheduleBuilder &b);
   void load(const Corner &tile, Slot &slot, const Expr &step) const;
+
   /// `[m, k]` or `[n, k]`.
   Shared operator[](const Expr &index) const {
     return stages[index].transposed(!depthMajor);
@@ -146,8 +148,9 @@ public:
 
 private:
   const GemmProblem &problem;
-  Blocks blocks;
-  int64_t rows, columns;
+  /// For whole pieces, and for a narrower last one.
+  Blocks whole, rest;
+  int64_t rows, columns, restColumns;
 };
 
 /// A tile's sums as one tile for each part.

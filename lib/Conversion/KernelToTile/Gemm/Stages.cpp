@@ -49,41 +49,52 @@ Shared OperandStages::allocate(ScheduleBuilder &b) {
 void OperandStages::load(const Corner &at, Slot &slot, const Expr &step) const {
   int64_t each = extent / std::ssize(parts);
   Expr outer = side ? at.column : at.row, k = step * tile.k;
-  for (auto [index, part] : llvm::enumerate(parts)) {
-    if (depthMajor)
-      part.load({at.matrix, outer, k},
-                stages[slot.index].rows(index * each, each), slot);
-    else
-      part.load({at.matrix, k, outer},
-                stages[slot.index].columns(index * each, each), slot);
-  }
+  Corner from{at.matrix, depthMajor ? outer : k, depthMajor ? k : outer};
+  Shared stage = stages[slot.index];
+  for (auto [index, part] : llvm::enumerate(parts))
+    part.load(from,
+              depthMajor ? stage.rows(index * each, each)
+                         : stage.columns(index * each, each),
+              slot);
 }
 
 OutputStages::OutputStages(ScheduleBuilder &b, const GemmProblem &problem,
                            const GemmTile &tile, int64_t rows)
-    : problem(problem), rows(rows), columns(pieceColumns(tile, problem)) {
-  blocks = problem.isColumnMajor()
-               ? Blocks(b, problem.out.transposed(), columns, rows)
-               : Blocks(b, problem.out, rows, columns);
+    : problem(problem), rows(rows), columns(pieceColumns(tile, problem)),
+      restColumns(tile.n / problem.parts(1) % columns) {
+  auto blocksOf = [&](int64_t width) {
+    return problem.isColumnMajor()
+               ? Blocks(b, problem.out.transposed(), width, rows)
+               : Blocks(b, problem.out, rows, width);
+  };
+  whole = blocksOf(columns);
+  rest = restColumns ? blocksOf(restColumns) : Blocks();
 }
 
 void OutputStages::store(ScheduleBuilder &b, ArrayRef<Expr> sums,
                          const Corner &corner) const {
   bool flip = problem.isColumnMajor();
-  int64_t width = sums[0].shape()[1];
-  Shared stages = b.alloc({std::min<int64_t>(2, width / columns),
-                           flip ? columns : rows, flip ? rows : columns},
-                          problem.out.element);
-  for (int64_t piece : llvm::seq(width / columns)) {
-    Corner at{corner.matrix, corner.row, corner.column + piece * columns};
-    auto parts = llvm::map_to_vector(sums, [&](const Expr &sum) {
-      return b.slice(sum, 1, piece * columns, columns);
-    });
-    stages[piece].transposed(flip).write(problem.finish(b, parts, at));
+  auto stagesOf = [&](int64_t depth, int64_t width) {
+    return b.alloc({depth, flip ? width : rows, flip ? rows : width},
+                   problem.out.element);
+  };
+  auto storePiece = [&](const Blocks &blocks, const Shared &stage,
+                        int64_t first, int64_t width) {
+    Corner at{corner.matrix, corner.row, corner.column + first};
+    auto parts = llvm::map_to_vector(
+        sums, [&](const Expr &sum) { return b.slice(sum, 1, first, width); });
+    stage.transposed(flip).write(problem.finish(b, parts, at));
     if (flip)
       std::swap(at.row, at.column);
-    blocks.store(stages[piece], at);
-  }
+    blocks.store(stage, at);
+  };
+  int64_t pieces = sums[0].shape()[1] / columns;
+  Shared stages = stagesOf(std::min<int64_t>(2, pieces), columns);
+  for (int64_t piece : llvm::seq(pieces))
+    storePiece(whole, stages[piece], piece * columns, columns);
+  if (restColumns)
+    storePiece(rest, stagesOf(1, restColumns)[0], pieces * columns,
+               restColumns);
 }
 
 Exprs kernel::splitParts(ScheduleBuilder &b, const GemmProblem &problem,

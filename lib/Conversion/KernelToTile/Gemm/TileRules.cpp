@@ -30,7 +30,7 @@ static GemmProblem oriented(const GemmTile &t, GemmProblem problem) {
 
 int64_t kernel::pieceColumns(const GemmTile &t, const GemmProblem &problem) {
   GemmProblem p = oriented(t, problem);
-  return std::gcd(t.n / p.parts(1),
+  return std::min(t.n / p.parts(1),
                   std::max(128 / p.out.bytes(), 8 * t.warpsN));
 }
 
@@ -38,7 +38,8 @@ int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
                             const GpuTarget &gpu) {
   GemmProblem p = oriented(t, problem);
   int64_t operands = t.stages * (t.m + t.n) * t.k * p.bytes();
-  int64_t staged = std::min(2 * pieceColumns(t, p), t.n / p.parts(1)) *
+  int64_t piece = pieceColumns(t, p), width = t.n / p.parts(1);
+  int64_t staged = std::min(2 * piece + width % piece, width) *
                    (t.m / p.parts(0)) * p.out.bytes();
   if (!gpu.isHopper())
     return std::max(operands, staged);

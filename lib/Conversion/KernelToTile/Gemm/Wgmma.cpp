@@ -21,6 +21,7 @@ public:
 
 private:
   Launch launchOf(const Expr &blocks, int64_t warps) const;
+
   void produce(const Corner &corner, const Expr &firstSlot,
                const Expr &firstStep, const Expr &count);
   Expr multiply(const Expr &team, const Expr &firstSlot, const Expr &count);
@@ -152,6 +153,8 @@ void WgmmaSchedule::launchSplit() {
       for (int64_t peer : llvm::seq<int64_t>(1, t.splitK))
         sums.back() = sums.back() + piece.inBlock(peer).read();
     }
+    // After the stores, this barrier would wait for them to land.
+    b.clusterBarrier();
     corner.row = corner.row + rank * share;
     b.store(p.finish(b, sums, corner),
             p.out[corner.matrix].from(0, corner.row).from(1, corner.column));

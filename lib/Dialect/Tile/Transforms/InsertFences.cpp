@@ -153,8 +153,12 @@ void FenceInserter::write(Value view, bool plain) {
   auto reused = [&](Value old) {
     return rootOf(old) != rootOf(view) && mayOverlap(view, old);
   };
-  if (conflicts(view, state.reads) || conflicts(view, state.writes) ||
-      llvm::any_of(state.released, reused))
+  // A copy into an acquired slot cannot meet the reads of slots still held.
+  bool acquired =
+      !plain && llvm::any_of(rootOf(view)->getUsers(), llvm::IsaPred<PipeOp>);
+  if ((acquired ? llvm::any_of(state.reads, reused)
+                : conflicts(view, state.reads)) ||
+      conflicts(view, state.writes) || llvm::any_of(state.released, reused))
     barrier();
   if (plain) {
     state.writes.insert(view);
@@ -306,7 +310,7 @@ void FenceInserter::visitRoles(RoleOp first) {
 }
 
 void FenceInserter::run() {
-  bool clustered = false, peerReads = false;
+  bool clustered = false;
   kernel.walk([&](Operation *op) {
     if (isa<WgmmaOp, TmaStoreOp>(op))
       for (Value operand : op->getOperands())
@@ -316,8 +320,6 @@ void FenceInserter::run() {
       written.insert(rootOf(write.getDestination()));
     if (auto pipe = dyn_cast<PipeOp>(op))
       clustered |= pipe.spansCluster();
-    if (auto view = dyn_cast<ViewOp>(op))
-      peerReads |= bool(view.getPeer());
   });
 
   // A pipe's barriers must exist before any thread, or any peer, uses them.
@@ -347,7 +349,15 @@ void FenceInserter::run() {
   visit(body);
   endTeam(body);
   // A block's memory goes when it ends, so it must outlast its peers' use.
-  if ((clustered || peerReads) && !isa<ClusterBarrierOp>(body.back()))
+  bool peerReads = false;
+  kernel.walk([&](Operation *op) {
+    if (auto read = dyn_cast<ReadOp>(op))
+      peerReads |= bool(SharedView(read.getSource()).peer);
+    if (auto barrier = dyn_cast<ClusterBarrierOp>(op);
+        barrier && !barrier.getRelaxed() && op->getBlock() == &body)
+      peerReads = false;
+  });
+  if (peerReads || (clustered && !isa<ClusterBarrierOp>(body.back())))
     ClusterBarrierOp::create(b, /*relaxed=*/!peerReads);
 }
 

@@ -107,9 +107,6 @@ def Tile_TmaStoreWaitOp : Tile_PlainOp<"tma_store_wait",
   let hasVerifier = 1;
 }
 
-def Tile_KeepOrderOp : Tile_PlainOp<"keep_order",
-    "Stops the assembler from moving instructions across it; never changes a result">;
-
 def Tile_AwaitPriorGridOp : Tile_PlainOp<"await_prior_grid",
     "Waits for the launch before this one, which a dependent launch overlaps">;
 

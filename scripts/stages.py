@@ -1,8 +1,6 @@
 """Runs the named stages of the test suite, or all of them, and counts the results."""
 
 import argparse
-import concurrent.futures
-import json
 import os
 import re
 import shutil
@@ -13,6 +11,8 @@ import time
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
+
+import tidy
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"))
@@ -98,18 +98,7 @@ def clang_format(args):
 
 
 def clang_tidy(args):
-    compiled = {Path(entry["file"]) for entry in json.loads((BUILD / "compile_commands.json").read_text())}
-
-    def check(path):
-        # A separate project's file has no compile command of its own, and borrows a neighbour's.
-        flags = [] if path in compiled else [f"--extra-arg=-I{ROOT / 'include'}"]
-        done = subprocess.run(["clang-tidy-22", "--quiet", "-p", BUILD, *flags, path], capture_output=True, text=True)
-        print(done.stdout + done.stderr if done.returncode else "", end="", flush=True)
-        return "failed" if done.returncode else "passed"
-
-    paths = [path for path in sources(".c", ".cpp") if path in compiled or path.is_relative_to(ROOT / "examples")]
-    with concurrent.futures.ThreadPoolExecutor(JOBS) as pool:
-        return Counter(pool.map(check, paths))
+    return tidy.check_all(BUILD, sources(".c", ".cpp"), JOBS)
 
 
 def ruff(args):

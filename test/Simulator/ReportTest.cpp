@@ -51,7 +51,7 @@ static std::string neighbours(int distance) {
               distance);
 }
 
-const std::string clusterBarrier =
+const std::string meetInCluster =
     "barrier.cluster.arrive;\nbarrier.cluster.wait;\n";
 
 //===----------------------------------------------------------------------===//
@@ -239,7 +239,7 @@ static Probe withTensorMap(std::string body, bool mapsOutput = false) {
           .mapsOutput = mapsOutput};
 }
 
-const std::string tensorLoad =
+const std::string loadOneBox =
     "@%first cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::"
     "complete_tx::bytes [%smem+0], [%map, {%r9}], [%smem+512];\n"
     "@%first mbarrier.arrive.expect_tx.shared.b64 _, [%smem+512], 128;\n";
@@ -248,8 +248,8 @@ TEST(Reports, TensorLoads) {
   Probe probe = withTensorMap(
       "@%first mbarrier.init.shared.b64 [%smem+512], 1;\n"
       "@%first st.shared.b32 [%smem], 0;\nfence.proxy.async;\nbar.sync 0;\n" +
-      tensorLoad + waitForPhase("%smem+512", 0) +
-      "ld.shared.b32 %r0, [%smem];\nbar.sync 1;\n" + tensorLoad +
+      loadOneBox + waitForPhase("%smem+512", 0) +
+      "ld.shared.b32 %r0, [%smem];\nbar.sync 1;\n" + loadOneBox +
       waitForPhase("%smem+512", 1));
   expectCaught(probe, waitForPhase("%smem+512", 0), "",
                "shared-memory race|barrier misuse");
@@ -382,7 +382,7 @@ TEST(Reports, RegisterPool) {
 
 TEST(Reports, PeerMemory) {
   Probe probe{.body = neighbours(0) + "st.shared.b32 [%r0], %t;\n" +
-                      clusterBarrier + R"(xor.b32 %r2, %b, 1;
+                      meetInCluster + R"(xor.b32 %r2, %b, 1;
 mapa.shared::cluster.u32 %r2, %r0, %r2;
 ld.shared::cluster.b32 %r3, [%r2];
 barrier.cluster.arrive.relaxed;
@@ -391,7 +391,7 @@ barrier.cluster.wait;)",
               .cluster = 2};
   expectCaught(probe, "barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;",
                "", "early exit~ld.shared::cluster");
-  expectCaught(probe, clusterBarrier, "", "may not have started");
+  expectCaught(probe, meetInCluster, "", "may not have started");
   expectCaught(probe, "arrive;", "arrive.relaxed;", "shared-memory race");
   expectCaught(probe, "barrier.cluster.arrive;", "", "has not arrived");
   expectCaught(probe, "%b, 1;", "%b, 2;", "out-of-bounds~of this cluster");

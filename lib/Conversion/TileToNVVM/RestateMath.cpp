@@ -69,9 +69,9 @@ static std::pair<Expr, Expr> quarterTurns(ImplicitLocOpBuilder &b,
   Expr turns = (fixed + (int64_t(1) << 61)) >> 62;
   Expr angle = (fixed - (turns << 62)).f32() * (pi / 2 * 0x1p-62);
   Expr isSmall = size < pi / 4;
-  // An infinity or a NaN makes the difference NaN.
+  // An infinity or a NaN makes the product NaN.
   return {select(isSmall, 0, turns.i32()),
-          select(isSmall, size, angle + (size - size))};
+          select(isSmall, size, fma(size, 0.0, angle))};
 }
 
 static std::pair<Expr, Expr> sineAndCosine(ImplicitLocOpBuilder &b,

@@ -346,7 +346,8 @@ static void decodeWgmmaProduct(Decoder &d) {
     wgmma.lhs = d.source(64);
   wgmma.rhs = d.source(64);
   wgmma.keepsSums = d.source(1);
-  wgmma.negates = takeChoice(1, -1) != takeChoice(1, -1);
+  auto signOfA = takeChoice(1, -1), signOfB = takeChoice(1, -1);
+  wgmma.negates = signOfA != signOfB;
   if (Format::bits == 16) {
     if (wgmma.lhsRegisters.empty())
       wgmma.lhsDepthMajor = !takeChoice(0, 1);

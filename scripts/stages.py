@@ -79,7 +79,14 @@ def simulator(args):
     return conformance("simulator", f"{OLDER_TARGETS},sm_90a")
 
 
+def examples(args):
+    return verdict(ROOT / "scripts/run.sh")
+
+
 def fuzz(args):
+    if not shutil.which("clang++-22") or "clang" not in os.environ.get("CXX", "clang"):
+        print("The fuzzers need clang.")
+        return Counter(skipped=1)
     return verdict(ROOT / "scripts/fuzz.sh", str(args.seed))
 
 
@@ -112,7 +119,21 @@ def mypy(args):
 
 STAGES = {
     stage.__name__.replace("_", "-"): stage
-    for stage in (clang_format, ruff, mypy, lit, unit, python, reference, simulator, gpu, fuzz, install, clang_tidy)
+    for stage in (
+        clang_format,
+        ruff,
+        mypy,
+        lit,
+        unit,
+        examples,
+        python,
+        reference,
+        simulator,
+        gpu,
+        fuzz,
+        install,
+        clang_tidy,
+    )
 }
 
 

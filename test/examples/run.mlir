@@ -3,7 +3,8 @@
 // DEFINE: %{target} =
 // DEFINE: %{run} = kernel-run --backend=simulator --check --target=%{target}
 // DEFINE: %{all} = %{run} %examples/activation.mlir && %{run} %examples/new_activation.mlir && \
-// DEFINE:   %{run} %examples/gemm.mlir && %{run} %examples/mlp.mlir && %{run} %examples/delta_rule.mlir
+// DEFINE:   %{run} %examples/gemm.mlir && %{run} %examples/mlp.mlir && %{run} %examples/delta_rule.mlir && \
+// DEFINE:   %{run} %examples/composable_kernel.mlir
 
 // REDEFINE: %{target} = sm_75
 // RUN: %{all}

@@ -176,7 +176,9 @@ Error Evaluation::run(const Plan &plan, ArrayRef<Argument> arguments,
       r[result] = usableStride(plan.parameters[a], arguments[a], b);
       break;
     case Opcode::Scalar:
-      r[result] = std::bit_cast<uint32_t>(arguments[a].value);
+      r[result] = arguments[a].type == ElementType::I64
+                      ? arguments[a].integer
+                      : std::bit_cast<uint32_t>(arguments[a].value);
       break;
     case Opcode::SmCount:
       r[result] = smCount;

@@ -38,11 +38,11 @@ static Error checkArgument(const Parameter &parameter, const Argument &given) {
   };
   if (given.isScalar != parameter.isScalar)
     return refuse("must be a {0}", parameter.isScalar ? "scalar" : "tensor");
-  if (given.isScalar)
-    return Error::success();
   if (given.type != parameter.type)
     return refuse("has type {0}; it must be {1}", spelling(given.type),
                   spelling(parameter.type));
+  if (given.isScalar)
+    return Error::success();
   size_t rank = parameter.extents.size();
   if (given.extents.size() != rank)
     return refuse("has rank {0}; it must be {1}", given.extents.size(), rank);

@@ -56,12 +56,19 @@ class _Call(Arguments):
     def functions(self, outputs: Mapping[str, Tensor]) -> Iterator[Function]:
         function = _GivenFunction(self.name, self.source)
         for field, parameter, value in self._values():
-            function.operands.append(float(value) if parameter["scalar"] else outputs.get(field, value))
+            number = int if parameter["type"] == "i64" else float
+            function.operands.append(number(value) if parameter["scalar"] else outputs.get(field, value))
         yield function
 
 
 def _is_output(parameter: Parameter) -> bool:
     return bool(not parameter["scalar"] and (parameter["written"] or parameter["result"]))
+
+
+def _kind(parameter: Parameter) -> str:
+    if parameter["scalar"]:
+        return "int" if parameter["type"] == "i64" else "float"
+    return "Output" if _is_output(parameter) else "Tensor"
 
 
 def _dtypes(parameter: Parameter) -> list[str]:
@@ -84,9 +91,9 @@ class CompiledFunction:
     def __init__(self, source: str, plan: Mapping[str, Any]) -> None:
         self.name: str = plan["name"]
         self._parameters: list[Parameter] = plan["parameters"]
-        kinds = ["float" if p["scalar"] else "Output" if _is_output(p) else "Tensor" for p in self._parameters]
+        kinds = [_kind(parameter) for parameter in self._parameters]
         self._tensors = [i for kind in ("Tensor", "Output") for i, each in enumerate(kinds) if each == kind]
-        self._scalars = [i for i, kind in enumerate(kinds) if kind == "float"]
+        self._scalars = [i for i, kind in enumerate(kinds) if kind in ("float", "int")]
         outputs = [i for i in self._tensors if kinds[i] == "Output"]
         self._results = [position for position, i in enumerate(outputs) if self._parameters[i]["result"]]
         arguments = dataclasses.make_dataclass(

@@ -219,7 +219,7 @@ class Op:
                 raise CompileError(
                     f"the tuning file {table} holds an illegal tile; mend or delete it\n{error}"
                 ) from None
-            operands = [x if isinstance(x, float) else x.for_binding() for x in function.operands]
+            operands = [x.for_binding() if isinstance(x, Tensor) else x for x in function.operands]
             exclusions = list(self._exclusions(function, tensors, arguments))
             steps.append(Step(loaded, *_native.bind(loaded.runner, operands, exclusions, arguments.allows_overlap())))
         if workspace_bytes := max((step.workspace_bytes for step in steps), default=0):

@@ -158,8 +158,12 @@ void BoundCall::run(llvm::ArrayRef<TVMFFIAny> tensors) const {
         launchError);
 }
 
-/// A float, or a name, type, source, offset, alignment, extents and strides.
+/// A number, or a name, type, source, offset, alignment, extents and strides.
 static void readOperand(const ffi::Any &given, Operand &operand) {
+  if (std::optional<int64_t> value = given.as<int64_t>()) {
+    operand.argument = Argument::integerScalar(*value);
+    return;
+  }
   if (std::optional<double> value = given.as<double>()) {
     operand.argument = Argument::scalar(float(*value));
     return;

@@ -114,6 +114,8 @@ MutableArrayRef<char> HostTensor::bytes() {
 }
 
 runtime::Argument HostTensor::argumentAt(uint64_t address) const {
+  if (description.isScalar && description.type == runtime::ElementType::I64)
+    return runtime::Argument::integerScalar(int64_t(get(0)));
   if (description.isScalar)
     return runtime::Argument::scalar(float(get(0)));
   return runtime::Argument::tensor(description.type, address + origin, shape,

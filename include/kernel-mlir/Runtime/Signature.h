@@ -30,7 +30,7 @@ public:
       : ErrorInfo(message, std::make_error_code(std::errc::invalid_argument)) {}
 };
 
-/// A tensor or an f32 scalar. It owns nothing.
+/// A tensor, or an f32 or i64 scalar. It owns nothing.
 struct Argument {
   bool isScalar = false;
   ElementType type = ElementType::F32;
@@ -40,9 +40,13 @@ struct Argument {
   llvm::ArrayRef<int64_t> extents;
   /// In elements.
   llvm::ArrayRef<int64_t> strides;
+  int64_t integer = 0;
 
   static Argument scalar(float value) {
     return {true, ElementType::F32, value, 0, {}, {}};
+  }
+  static Argument integerScalar(int64_t value) {
+    return {true, ElementType::I64, 0, 0, {}, {}, value};
   }
   static Argument tensor(ElementType type, uint64_t address,
                          llvm::ArrayRef<int64_t> extents,

@@ -31,7 +31,8 @@ static void readNamedExtents(func::FuncOp function, unsigned number,
 }
 
 static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
-                                                     BlockArgument argument) {
+                                                     BlockArgument argument,
+                                                     bool takesIntegers) {
   unsigned number = argument.getArgNumber();
   auto text = [&](StringRef attribute, const Twine &otherwise) {
     auto value = function.getArgAttrOfType<StringAttr>(number, attribute);
@@ -39,7 +40,10 @@ static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
   };
   runtime::Parameter parameter;
   parameter.name = text(nameAttrName, "arg" + Twine(number));
-  if (argument.getType().isF32()) {
+  bool isInteger = takesIntegers && argument.getType().isSignlessInteger(64);
+  if (isInteger || argument.getType().isF32()) {
+    if (isInteger)
+      parameter.type = runtime::ElementType::I64;
     parameter.isScalar = true;
     parameter.written = false;
     return parameter;
@@ -53,7 +57,8 @@ static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
     return emitError(argument.getLoc(), "argument ")
            << number << " is " << argument.getType()
            << "; it must be an f32, or a tensor or strided memref of f16, "
-              "bf16, f32, f64, f8E4M3FN, i8, i32 or i64";
+              "bf16, f32, f64, f8E4M3FN, i8, i32 or i64"
+           << (takesIntegers ? ", or an i64" : "");
   auto [strides, offset] = type.getStridesAndOffset();
   parameter.type = *element;
   parameter.extents = type.getShape().vec();
@@ -146,7 +151,7 @@ public:
 
   LogicalResult exportFunction(func::FuncOp function) {
     for (BlockArgument argument : function.getArguments())
-      if (argument.getType().isF32())
+      if (argument.getType().isIntOrFloat())
         registers[argument] = b.scalar(argument.getArgNumber());
     return exportBlock(function.front());
   }
@@ -368,7 +373,7 @@ FailureOr<runtime::Plan> kernel::exportPlan(func::FuncOp function,
   result.name = function.getName();
   for (BlockArgument argument : function.getArguments()) {
     FailureOr<runtime::Parameter> parameter =
-        exportParameter(function, argument);
+        exportParameter(function, argument, /*takesIntegers=*/!checksOnly);
     if (failed(parameter))
       return failure();
     result.parameters.push_back(std::move(*parameter));

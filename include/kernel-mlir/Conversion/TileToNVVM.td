@@ -15,6 +15,10 @@ def TileToGpuPass : Pass<"tile-to-gpu", "::mlir::ModuleOp"> {
 
 def LowerMathPass : Pass<"tile-lower-math", "::mlir::ModuleOp"> {
   let summary = "Expand `math` ops and division in a gpu.module, without libdevice";
+  let description = [{
+    A division in f32 is within two units in the last place, or correctly rounded
+    if it is marked `{tile.exact}`.
+  }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
                            "::mlir::NVVM::NVVMDialect"];
 }

@@ -197,3 +197,9 @@ void Lowering::lower(CopyOp op) {
     }
   });
 }
+
+void Lowering::lower(CopyCommitOp) { NVVM::CpAsyncCommitGroupOp::create(b); }
+
+void Lowering::lower(CopyWaitOp op) {
+  NVVM::CpAsyncWaitGroupOp::create(b, op.getPending());
+}

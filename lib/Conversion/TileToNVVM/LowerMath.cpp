@@ -103,6 +103,8 @@ static bool isNative(Operation *op) {
 static bool isFast(Operation *op) {
   if (auto log = dyn_cast<math::Log2Op>(op))
     return bitEnumContainsAny(log.getFastmath(), arith::FastMathFlags::afn);
+  if (isa<arith::DivFOp>(op) && op->hasAttr("tile.exact"))
+    return false;
   return isa<math::Exp2Op, math::ExpOp, math::RsqrtOp, math::TanhOp,
              math::ErfcOp, arith::DivFOp>(op);
 }

@@ -93,7 +93,7 @@ private:
   LogicalResult lowerConvert(ConvertOp);
   void lower(ReadOp), lower(WriteOp);
   void lower(LoadOp), lower(StoreOp), lower(PrefetchOp), lower(AtomicAddOp),
-      lower(CopyOp);
+      lower(CopyOp), lower(CopyCommitOp), lower(CopyWaitOp);
   void lower(MmaOp), lower(WgmmaOp), lower(WgmmaWaitOp);
   void lower(PipeOp), lower(AcquireOp), lower(CommitOp), lower(WaitOp),
       lower(ReleaseOp);

@@ -68,8 +68,10 @@ static Registers mmaSync(ImplicitLocOpBuilder &b, Type element, int64_t depth,
                          ValueRange lhs, ValueRange rhs, ValueRange sum) {
   if (isa<Float8E4M3FNType>(element))
     return ptx::mmaE4M3(b, lhs, rhs, sum);
-  auto type = b.getAttr<NVVM::MMATypesAttr>(
-      element.isF16() ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16);
+  auto type =
+      b.getAttr<NVVM::MMATypesAttr>(element.isF16()   ? NVVM::MMATypes::f16
+                                    : element.isF32() ? NVVM::MMATypes::tf32
+                                                      : NVVM::MMATypes::bf16);
   Value result = NVVM::MmaOp::create(
       b,
       LLVM::LLVMStructType::getLiteral(b.getContext(),

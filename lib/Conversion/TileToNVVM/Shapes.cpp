@@ -152,13 +152,17 @@ void Lowering::lower(ScanOp op) {
   int64_t dimension = op.getDimension();
   auto running = llvm::map_to_vector(registers(op.getSource()),
                                      [&](Value v) { return wrap(v); });
+  // Reversing every digit reverses the dimension.
+  if (op.getReverse())
+    std::reverse(running.begin(), running.end());
   auto total = running;
   auto merge = [&](const Expr &a, const Expr &c) {
     return combine(op.getCombiner(), a, c);
   };
 
   auto acrossLanes = [&](int64_t mask) {
-    Expr isLater = ~equal(lane & mask, 0);
+    Expr isLater = equal(lane & mask, 0);
+    isLater = op.getReverse() ? isLater : ~isLater;
     DenseMap<Value, std::pair<Expr, Expr>> partners;
     for (auto [own, sum] : llvm::zip(running, total)) {
       auto &[other, both] = partners[sum.value()];
@@ -200,6 +204,8 @@ void Lowering::lower(ScanOp op) {
   }
   for (auto &step : byStride)
     step.second();
+  if (op.getReverse())
+    std::reverse(running.begin(), running.end());
   bind(op,
        llvm::map_to_vector(running, [](const Expr &e) { return e.value(); }));
 }

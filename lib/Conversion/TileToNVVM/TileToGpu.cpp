@@ -131,16 +131,16 @@ LogicalResult Lowering::lowerOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<IotaOp, BroadcastOp, SliceOp, ConcatOp, TransposeOp, ReshapeOp,
             ReduceOp, ScanOp, ReadOp, WriteOp, LoadOp, StoreOp, PrefetchOp,
-            AtomicAddOp, CopyOp, MmaOp, WgmmaOp, WgmmaWaitOp, PipeOp, AcquireOp,
-            CommitOp, WaitOp, ReleaseOp, TmaLoadOp, TmaStoreOp, TmaStoreWaitOp,
-            BarrierOp, ClusterBarrierOp, ProxyFenceOp, AwaitPriorGridOp,
-            AllowNextGridOp>([&](auto op) {
+            AtomicAddOp, CopyOp, CopyCommitOp, CopyWaitOp, MmaOp, WgmmaOp,
+            WgmmaWaitOp, PipeOp, AcquireOp, CommitOp, WaitOp, ReleaseOp,
+            TmaLoadOp, TmaStoreOp, TmaStoreWaitOp, BarrierOp, ClusterBarrierOp,
+            ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp>([&](auto op) {
         lower(op);
         return success();
       })
       .Case([&](ConvertOp op) { return lowerConvert(op); })
       .Case<AllocOp, ViewOp>([](auto) { return success(); })
-      .Case([&](MultipleOfOp op) {
+      .Case<MultipleOfOp, ElementOp>([&](auto op) {
         bind(op, registers(op.getSource()));
         return success();
       })
@@ -193,8 +193,9 @@ static LLVM::LLVMFuncOp declareFunction(ImplicitLocOpBuilder &b,
   function->setAttr(
       "nvvm.reqntid",
       b.getDenseI32ArrayAttr({int32_t(kernel.getWarps() * warpSize), 1, 1}));
-  function->setAttr("nvvm.minctasm",
-                    b.getI32IntegerAttr(int32_t(kernel.getBlocks())));
+  if (kernel.getBlocks())
+    function->setAttr("nvvm.minctasm",
+                      b.getI32IntegerAttr(int32_t(kernel.getBlocks())));
   if (kernel.getCluster() > 1)
     function->setAttr(
         "nvvm.cluster_dim",

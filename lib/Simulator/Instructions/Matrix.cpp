@@ -109,11 +109,19 @@ constexpr unsigned mostDepth = 32;
 using Lhs = float[16][mostDepth];
 using Rhs = float[mostDepth][8];
 
-/// An 8x8 matrix of 16-bit elements, or 8x16 of e4m3, as floats.
+/// An f32 of which tensor cores read the upper 19 bits.
+struct TensorFloat {
+  static constexpr unsigned bits = 32;
+  static float widen(uint32_t code) { return asFloat(code & 0xffffe000); }
+};
+
+/// Eight rows of 16 bytes, as floats.
 template <typename Format>
 struct Core {
   static constexpr unsigned width = 8 * rowBytes / Format::bits;
-  using Code = std::conditional_t<Format::bits == 8, uint8_t, uint16_t>;
+  using Code = std::conditional_t<
+      Format::bits == 8, uint8_t,
+      std::conditional_t<Format::bits == 16, uint16_t, uint32_t>>;
   float values[8][width];
 
   [[gnu::always_inline]] explicit Core(const void *bytes) {
@@ -195,6 +203,8 @@ static void decodeMma(Decoder &d) {
   unsigned cores = 2;
   if (Format::bits == 8)
     d.expect("m16n8k32");
+  else if (Format::bits == 32)
+    d.expect("m16n8k8");
   else
     cores = 1 + d.expectOneOf({"m16n8k8", "m16n8k16"});
   d.needs(cores == 2 ? 80 : 75);
@@ -385,6 +395,12 @@ bool decodeMatrix(Decoder &d) {
     decodeMovmatrix(d);
   } else if (d.opcode == "mma") {
     takeWarpWide(d);
+    if (d.take("tf32")) {
+      d.expect("tf32");
+      d.expect("f32");
+      decodeMma<TensorFloat>(d);
+      return true;
+    }
     withOperandFormat(d, [&](auto format) { decodeMma<decltype(format)>(d); });
   } else if (d.opcode == "wgmma") {
     decodeWgmma(d);

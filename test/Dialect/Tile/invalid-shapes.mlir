@@ -154,6 +154,6 @@ tile.kernel @scan_dimension attributes {target = "sm_90a", warps = 4} {
 
 tile.kernel @narrow_sum attributes {target = "sm_90a", warps = 4} {
   %x = arith.constant dense<0.0> : tensor<8xf16>
-  // expected-error @+1 {{combines f32 or i32, not 'f16'}}
+  // expected-error @+1 {{combines f32, i32 or i64, not 'f16'}}
   %0 = tile.reduce %x add : tensor<8xf16> -> tensor<1xf16>
 }

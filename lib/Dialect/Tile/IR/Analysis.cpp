@@ -170,22 +170,46 @@ GlobalAccess::GlobalAccess(Operation *op) {
   } else {
     auto copy = cast<CopyOp>(op);
     take(copy, copy.getDestination().getType());
+    mask = copy.getMask();
   }
+  if (!isGather() || shapeOf(address.getType()).size() != shape.size())
+    return;
+
+  if (auto copy = dyn_cast<CopyOp>(op)) {
+    ramps.resize(shape.size());
+    size_t inner = SharedView(copy.getDestination()).inner();
+    if (inner < shape.size())
+      ramps[inner] = {16 / bytes, 16, bytes};
+    return;
+  }
+  ramps = rampsOf(address);
+  if (mask)
+    for (auto [ramp, masks, extent] :
+         llvm::zip(ramps, rampsOf(mask), shapeOf(mask.getType())))
+      ramp = extent > 1 ? ramp.cut(masks.flat()) : ramp;
+}
+
+bool GlobalAccess::runsAlong(int64_t dimension) const {
+  return isGather() ? ramps[dimension].step == bytes
+                    : isOneInteger(strides[dimension]);
 }
 
 int64_t GlobalAccess::inner() const {
   for (int64_t d = std::ssize(shape) - 1; d >= 0; --d)
-    if (shape[d] > 1 && isOneInteger(strides[d]))
+    if (shape[d] > 1 && runsAlong(d))
       return d;
   return std::ssize(shape) - 1;
 }
 
 bool GlobalAccess::isRagged(int64_t dimension) const {
-  return getConstantIntValue(bounds[dimension]).value_or(0) < shape[dimension];
+  return !isGather() &&
+         getConstantIntValue(bounds[dimension]).value_or(0) < shape[dimension];
 }
 
 int64_t GlobalAccess::contiguous() const {
   int64_t d = inner();
+  if (isGather())
+    return runsAlong(d) ? ramps[d].length : 1;
   auto varies = [&](Value v) {
     return v && isa<TensorType>(v.getType()) && shapeOf(v.getType())[d] > 1;
   };
@@ -195,7 +219,8 @@ int64_t GlobalAccess::contiguous() const {
 }
 
 int64_t GlobalAccess::aligned() const {
-  int64_t alignment = std::min<int64_t>(16, knownMultiple(address));
+  int64_t alignment = std::min<int64_t>(
+      16, isGather() ? ramps[inner()].multiple : knownMultiple(address));
   for (auto [d, stride] : llvm::enumerate(strides))
     if (int64_t(d) != inner() && shape[d] > 1)
       alignment = std::min(alignment, knownMultiple(stride) * bytes);

@@ -3,6 +3,7 @@
 #ifndef KERNEL_MLIR_LIB_DIALECT_TILE_IR_ANALYSIS_H
 #define KERNEL_MLIR_LIB_DIALECT_TILE_IR_ANALYSIS_H
 
+#include "Ramps.h"
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -67,6 +68,10 @@ struct GlobalAccess {
   bool byColumns = false;
 
   explicit GlobalAccess(Operation *op);
+  /// Whether it has only a tile of addresses, with no strides or bounds.
+  bool isGather() const { return strides.empty() && !shape.empty(); }
+  /// Whether neighbours along `dimension` are likely neighbours in memory.
+  bool runsAlong(int64_t dimension) const;
   /// The dimension that is contiguous in memory, or else the last.
   int64_t inner() const;
   /// How many elements along `inner` are adjacent and share one mask.
@@ -75,6 +80,10 @@ struct GlobalAccess {
   int64_t aligned() const;
   /// Whether some element lies past `bounds` along `dimension`.
   bool isRagged(int64_t dimension) const;
+
+private:
+  /// For a gather, how the addresses run where the mask does not change.
+  Ramps ramps;
 };
 
 /// The layout that `operand` must have if its op works in `layout`.

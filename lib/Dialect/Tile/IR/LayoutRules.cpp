@@ -13,7 +13,7 @@ using namespace mlir::tile;
 
 Value tile::leadingValue(Operation *op) {
   Value value;
-  if (isa<StoreOp, WriteOp, PrefetchOp, ReduceOp>(op))
+  if (isa<StoreOp, WriteOp, PrefetchOp, ReduceOp, ElementOp>(op))
     value = op->getOperand(0);
   else if (op->getNumResults() && !op->getNumRegions() &&
            !isa<ConvertOp, WgmmaWaitOp, WithLayoutOp>(op))

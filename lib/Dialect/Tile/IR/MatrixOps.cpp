@@ -21,6 +21,7 @@ static LogicalResult verifyProduct(Operation *op, int64_t rowMultiple) {
   const kernel::GpuTarget &gpu = gpuOf(op);
   if (type != elementOf(rhs) ||
       !(type.isF16() || (type.isBF16() && gpu.hasBF16()) ||
+        (type.isF32() && isa<MmaOp>(op) && gpu.capability >= 80) ||
         (isa<Float8E4M3FNType>(type) && gpu.hasFP8())))
     return op->emitOpError("cannot multiply ")
            << type << " by " << elementOf(rhs) << " on " << gpu.name;

@@ -88,8 +88,10 @@ static LogicalResult verifyGlobal(Operation *op, Type element) {
   GlobalAccess access(op);
   if (element.isInteger(1))
     return op->emitOpError("cannot address i1; use i8");
-  if (access.strides.size() != access.shape.size() ||
-      access.bounds.size() != access.shape.size())
+  size_t needed = access.isGather() && isa<TensorType>(access.address.getType())
+                      ? 0
+                      : access.shape.size();
+  if (access.strides.size() != needed || access.bounds.size() != needed)
     return op->emitOpError("needs ")
            << access.shape.size() << " strides and bounds";
   for (Value value : {access.address, access.mask}) {
@@ -118,17 +120,26 @@ LogicalResult AtomicAddOp::verify() {
   return success();
 }
 
+static LogicalResult requireAsyncCopy(Operation *op) {
+  if (!op->getParentOfType<KernelOp>() || !gpuOf(op).hasAsyncCopy())
+    return op->emitOpError("needs a kernel for sm_80 or later");
+  return success();
+}
+
 LogicalResult CopyOp::verify() {
   SharedType type = getDestination().getType();
-  if (failed(verifyGlobal(*this, type.getElementType())) ||
-      failed(verifyOrigin(*this, getDestination())))
+  if (failed(verifyOrigin(*this, getDestination())) ||
+      failed(verifyGlobal(*this, type.getElementType())) ||
+      failed(requireAsyncCopy(*this)))
     return failure();
-  if (!(*this)->getParentOfType<KernelOp>() || !gpuOf(*this).hasAsyncCopy())
-    return emitOpError("needs a kernel for sm_80 or later");
   GlobalAccess access(*this);
   SharedView view(getDestination());
   int64_t inner = access.inner(), vector = 16 / access.bytes;
-  if (!isOneInteger(getStrides()[inner]) || access.aligned() != vector ||
+  if (!access.isGather() &&
+      (getMask() || isa<TensorType>(getAddress().getType())))
+    return emitOpError(
+        "takes either strides and bounds, or tiles of addresses and masks");
+  if (!access.runsAlong(inner) || access.aligned() != vector ||
       view.inner() != inner || access.shape[inner] % vector ||
       view.root.panelColumns() % vector ||
       !view.offsetIsMultiple(view.lastDimension(), vector))
@@ -138,8 +149,20 @@ LogicalResult CopyOp::verify() {
   if (layout && runLength(layout, inner) % vector)
     return emitOpError(
         "needs a layout in which each thread has runs of 16 bytes");
-  return layout ? verifyLayout(*this, layout, access.shape) : success();
+  if (!layout)
+    return success();
+  if (failed(verifyLayout(*this, layout, access.shape)))
+    return failure();
+  for (Type operand : getOperandTypes())
+    if (layoutOf(operand) &&
+        layoutOf(operand) != fitLayout(layout, shapeOf(operand)))
+      return emitOpError("needs layout ")
+             << fitLayout(layout, shapeOf(operand)) << " on " << operand;
+  return success();
 }
+
+LogicalResult CopyCommitOp::verify() { return requireAsyncCopy(*this); }
+LogicalResult CopyWaitOp::verify() { return requireAsyncCopy(*this); }
 
 static LogicalResult verifyBoxes(Operation *op, Value shared, size_t rank) {
   if (failed(requireHopper(op)) || failed(verifyOrigin(op, shared)))

@@ -38,6 +38,10 @@ LogicalResult BroadcastOp::verify() {
                       !isa<TensorType>(source) || collapses(getType(), source));
 }
 
+LogicalResult ElementOp::verify() {
+  return verifyShapes(*this, getSource().getType().getNumElements() == 1);
+}
+
 LogicalResult SliceOp::verify() {
   Shape from = getSource().getType().getShape(), to = getType().getShape();
   bool inside = from.size() == to.size() && from.size() == getOffsets().size();
@@ -83,9 +87,9 @@ LogicalResult WithLayoutOp::verify() {
 
 static LogicalResult verifyCombinable(Operation *op) {
   Type element = getElementTypeOrSelf(op->getResult(0));
-  if (element.isF32() || element.isInteger(32))
+  if (element.isF32() || element.isInteger(32) || element.isInteger(64))
     return success();
-  return op->emitOpError("combines f32 or i32, not ") << element;
+  return op->emitOpError("combines f32, i32 or i64, not ") << element;
 }
 
 LogicalResult ReduceOp::verify() {

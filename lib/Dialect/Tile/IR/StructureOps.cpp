@@ -16,7 +16,8 @@ const kernel::GpuTarget &KernelOp::gpu() {
 
 int64_t KernelOp::registerBudget() {
   // Each of the four schedulers has 512 registers a lane, given out in eights.
-  int64_t perScheduler = llvm::divideCeil(getWarps() * getBlocks(), 4);
+  int64_t perScheduler =
+      llvm::divideCeil(getWarps() * std::max<uint64_t>(getBlocks(), 1), 4);
   return std::min<int64_t>(255, 512 / perScheduler / 8 * 8);
 }
 
@@ -61,6 +62,9 @@ static LogicalResult verifyRoles(KernelOp kernel, RoleOp first) {
       (registers && warps != int64_t(kernel.getWarps())))
     return first.emitOpError("and its neighbours take ")
            << warps << " warps; the block has " << kernel.getWarps();
+  if (registers && !kernel.getBlocks())
+    return first.emitOpError(
+        "has `registers`, so the kernel's `blocks` cannot be 0");
   int64_t pool = kernel.getWarps() * (kernel.registerBudget() / 8 * 8);
   if (registers > pool)
     return first.emitOpError("and its neighbours take ")

@@ -11,6 +11,18 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// An address is an `i64` unless its type is written.
+static ParseResult parseAddressType(OpAsmParser &parser, Type &type) {
+  type = parser.getBuilder().getI64Type();
+  return succeeded(parser.parseOptionalColon()) ? parser.parseType(type)
+                                                : success();
+}
+
+static void printAddressType(OpAsmPrinter &printer, Operation *, Type type) {
+  if (isa<TensorType>(type))
+    printer << " : " << type;
+}
+
 #include "kernel-mlir/Dialect/Tile/IR/TileDialect.cpp.inc"
 #include "kernel-mlir/Dialect/Tile/IR/TileEnums.cpp.inc"
 

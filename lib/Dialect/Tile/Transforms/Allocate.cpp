@@ -43,6 +43,17 @@ static void number(Block &block, int64_t &clock,
   }
 }
 
+/// The first wait in `scope` that certainly ends a wgmma, or null.
+static Operation *finalWait(Operation *wgmma, Block *scope) {
+  for (Operation *op = wgmma;; op = op->getParentOp()) {
+    for (Operation *next = op; next; next = next->getNextNode())
+      if (auto wait = dyn_cast<WgmmaWaitOp>(next); wait && !wait.getPending())
+        return scope->findAncestorOpInBlock(*next);
+    if (op->getBlock() == scope)
+      return nullptr;
+  }
+}
+
 static Span liveSpan(AllocOp alloc, const DenseMap<Operation *, Span> &spans) {
   Span live{INT64_MAX, 0};
   SmallVector<Operation *> work(alloc->getUsers());
@@ -55,8 +66,12 @@ static Span liveSpan(AllocOp alloc, const DenseMap<Operation *, Span> &spans) {
     Span use = spans.at(alloc->getBlock()->findAncestorOpInBlock(*user));
     live = {std::min(live.first, use.first), std::max(live.last, use.last)};
     // The copy engine, a peer or the tensor cores may outlast the op itself.
-    if (isa<TmaStoreOp, WgmmaOp>(user) ||
-        (isa<ReadOp>(user) && SharedView(user->getOperand(0)).peer))
+    Operation *wait =
+        isa<WgmmaOp>(user) ? finalWait(user, alloc->getBlock()) : nullptr;
+    if (wait)
+      live.last = std::max(live.last, spans.at(wait).last);
+    else if (isa<TmaStoreOp, WgmmaOp>(user) ||
+             (isa<ReadOp>(user) && SharedView(user->getOperand(0)).peer))
       live.last = user->getParentOfType<RoleOp>() ? live.last : INT64_MAX;
   }
   return live;

@@ -2,5 +2,6 @@ kernel_tablegen(Dialect/Tile/Transforms/Passes.td
   Passes.h.inc "-gen-pass-decls -name Tile")
 
 kernel_library(KernelTileTransforms
-  SOURCES Allocate.cpp InferLayouts.cpp InsertFences.cpp PlanSync.cpp
+  SOURCES AcrossWarps.cpp Allocate.cpp Coalescing.cpp InferLayouts.cpp InsertFences.cpp
+    PlanSync.cpp Prefetch.cpp StageProducts.cpp
   LINK KernelTileDialect MLIRPass)

@@ -2,6 +2,8 @@
 // it can be made in any layout. Anchored ops keep their place and get their
 // layout; free ones are cloned, where they stand, for each layout in demand.
 
+#include "AcrossWarps.h"
+#include "Coalescing.h"
 #include "Dialect/Tile/IR/Analysis.h"
 #include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,17 +28,12 @@ static RankedTensorType typeWith(Value value, LayoutAttr layout) {
   return cast<RankedTensorType>(value.getType()).cloneWithEncoding(layout);
 }
 
-/// The widest vectors along `inner` that still give every thread some work.
-static LayoutAttr coalesced(Operation *op, Shape shape, int64_t inner,
-                            int64_t vector) {
-  int64_t warps = teamWarps(op);
-  while (vector > 1 && computeProduct(shape) < vector * warps * warpSize)
-    vector /= 2;
-  return blockedLayout(op->getContext(), shape, inner, vector, warps);
-}
-
 /// A layout for a free tile that nothing else decides.
-static LayoutAttr fallback(Operation *user, Value value) {
+static LayoutAttr fallback(Operation *user, Value value, GatherGroups &groups) {
+  if (LayoutAttr layout = groups.layoutFor(value))
+    return layout;
+  if (isGather(user))
+    return coalesced(user);
   Operation *source = user;
   if (!isa<StoreOp>(user))
     for (source = value.getDefiningOp();
@@ -65,24 +62,30 @@ static SmallVector<OpOperand *, 2> incoming(Operation *op, unsigned index) {
 }
 
 namespace {
+/// Which ops stop waiting for a layout, and take the fallback.
+enum class Force { Nothing, Reductions, Loops };
+
 class Inference {
 public:
-  explicit Inference(KernelOp kernel) : kernel(kernel) {}
+  /// With `spread`, reductions and scans may work across warps.
+  Inference(KernelOp kernel, bool spread) : kernel(kernel), spread(spread) {}
   LogicalResult run();
 
 private:
   void anchor(Value value, LayoutAttr layout);
-  void propagate(Operation *op, bool force);
-  LayoutAttr forward(Operation *op);
+  void propagate(Operation *op, Force force);
+  LayoutAttr forward(Operation *op, Force force);
+  LayoutAttr workingLayout(Operation *op);
   void settle(Operation *op);
   void settleOperands(Operation *op, LayoutAttr layout);
   void demand(OpOperand &use, LayoutAttr layout);
   Value rebuild(Value value, LayoutAttr layout);
 
   KernelOp kernel;
+  bool spread;
+  GatherGroups groups;
   DenseMap<Value, LayoutAttr> anchored;
-  /// A reduction keeps its choice even if another layout reaches its source.
-  DenseMap<Operation *, LayoutAttr> reducedIn;
+  DenseMap<Operation *, LayoutAttr> working;
   DenseMap<std::pair<Value, Attribute>, Value> rebuilt;
   bool changed = false, failed = false;
 };
@@ -97,23 +100,37 @@ void Inference::anchor(Value value, LayoutAttr layout) {
         layout;
 }
 
+/// The layout of an anchored op's leading value. It is decided once.
+LayoutAttr Inference::workingLayout(Operation *op) {
+  if (LayoutAttr known = working.lookup(op))
+    return known;
+  Value leader = leadingValue(op);
+  LayoutAttr layout = anchored.lookup(leader);
+  if (!layout)
+    layout = fallback(op, leader, groups);
+  if (isa<StoreOp>(op) && isGather(op))
+    layout = gatherLayout(op, layout);
+  return working[op] = nearestLegalLayout(op, layout);
+}
+
 /// The layout that reaches the result of `op`, or null.
-LayoutAttr Inference::forward(Operation *op) {
+LayoutAttr Inference::forward(Operation *op, Force force) {
   Value result = op->getResult(0);
   Shape shape = shapeOf(result.getType());
   if (auto hint = dyn_cast<WithLayoutOp>(op))
     return hint.getLayout();
   if (isa<MmaOp, WgmmaOp>(op)) {
     LayoutAttr sum = anchored.lookup(op->getOperands().back());
-    return nearestLegalLayout(op, sum ? sum : fallback(op, result));
+    return nearestLegalLayout(op, sum ? sum : fallback(op, result, groups));
   }
   if (isa<ReduceOp, ScanOp>(op)) {
     LayoutAttr source = anchored.lookup(op->getOperand(0));
-    if (!source)
-      source = fallback(op, op->getOperand(0));
-    if (isa<ReduceOp>(op) && !anchored.contains(result))
-      reducedIn[op] = source;
-    return fitLayout(nearestLegalLayout(op, source), shape);
+    if (!source && (force == Force::Nothing || changed))
+      return nullptr;
+    source = source ? source : fallback(op, op->getOperand(0), groups);
+    working[op] =
+        spread ? spreadLayout(op, source) : nearestLegalLayout(op, source);
+    return fitLayout(working[op], shape);
   }
   if (isa<BroadcastOp, ConvertOp, LoadOp>(op))
     return nullptr;
@@ -133,8 +150,7 @@ LayoutAttr Inference::forward(Operation *op) {
   return nullptr;
 }
 
-/// With `force`, ops that cannot be cloned take the fallback.
-void Inference::propagate(Operation *op, bool force) {
+void Inference::propagate(Operation *op, Force force) {
   for (OpResult result : op->getResults()) {
     if (!isTile(result) || anchored.contains(result))
       continue;
@@ -146,11 +162,11 @@ void Inference::propagate(Operation *op, bool force) {
       for (OpOperand *source : incoming(op, index))
         anchor(result, anchored.lookup(source->get()));
     } else {
-      anchor(result, forward(op));
+      anchor(result, forward(op, force));
       continue;
     }
-    if (force && !changed)
-      anchor(result, fallback(op, result));
+    if (force == Force::Loops && !changed)
+      anchor(result, fallback(op, result, groups));
   }
 }
 
@@ -171,10 +187,17 @@ Value Inference::rebuild(Value value, LayoutAttr layout) {
         b, typeWith(value, layout),
         arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>()));
   } else {
+    // A second load could see what the first one's users have stored.
+    if (Value loaded = rebuilt.lookup({value, nullptr}))
+      return loaded;
     Operation *copy = b.clone(*op);
     result = copy->getResult(0);
     LayoutAttr legal =
         isa<ConvertOp>(op) ? layout : nearestLegalLayout(op, layout);
+    if (isGather(op)) {
+      legal = gatherLayout(op, layout);
+      rebuilt[{value, nullptr}] = result;
+    }
     result.setType(typeWith(value, legal));
     anchored[result] = legal;
     settle(copy);
@@ -224,15 +247,15 @@ void Inference::settle(Operation *op) {
         isa<ConvertOp>(op) ? anchored.lookup(op->getOperand(0)) : nullptr;
     demand(op->getOpOperand(0),
            source ? source : anchored.lookup(op->getResult(0)));
-  } else if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getLayout()) {
-    GlobalAccess access(op);
-    copy.setLayoutAttr(blockedLayout(op->getContext(), access.shape,
-                                     access.inner(), 16 / access.bytes,
-                                     teamWarps(op)));
-  } else if (Value leader = leadingValue(op)) {
-    LayoutAttr layout = reducedIn.lookup_or(op, anchored.lookup(leader));
-    settleOperands(
-        op, nearestLegalLayout(op, layout ? layout : fallback(op, leader)));
+  } else if (auto copy = dyn_cast<CopyOp>(op)) {
+    if (!copy.getLayout())
+      copy.setLayoutAttr(coalesced(op));
+    for (OpOperand &use : op->getOpOperands())
+      if (isTile(use.get()))
+        demand(use,
+               fitLayout(copy.getLayoutAttr(), shapeOf(use.get().getType())));
+  } else if (leadingValue(op)) {
+    settleOperands(op, workingLayout(op));
   }
 }
 
@@ -249,13 +272,15 @@ LogicalResult Inference::run() {
           "has several results, which a tile.kernel cannot lower");
   }
 
-  for (bool force = false; true; force = !changed) {
+  auto sweep = [&](Force force) {
     changed = false;
     for (Operation *op : ops)
       propagate(op, force);
-    if (force && !changed)
-      break;
-  }
+    return changed;
+  };
+  while (sweep(Force::Nothing) || sweep(Force::Reductions) ||
+         sweep(Force::Loops))
+    ;
   for (auto [value, layout] : anchored)
     Value(value).setType(typeWith(value, layout));
 
@@ -263,6 +288,10 @@ LogicalResult Inference::run() {
     return op->getNumResults() == 1 && isTile(op->getResult(0)) &&
            !anchored.contains(op->getResult(0));
   };
+  // Settling cuts the ties between tiles that fallbacks depend on.
+  for (Operation *op : ops)
+    if (!isFree(op) && leadingValue(op))
+      workingLayout(op);
   for (Operation *op : ops)
     if (!isFree(op))
       settle(op);
@@ -320,7 +349,9 @@ struct InferLayouts : tile::impl::InferLayoutsPassBase<InferLayouts> {
 
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
-      if (failed(Inference(kernel).run()))
+      if (failed(Inference(kernel, /*spread=*/true).run()) ||
+          (splitAcrossWarps(kernel) &&
+           failed(Inference(kernel, /*spread=*/false).run())))
         return signalPassFailure();
       kernel.walk([&](ConvertOp convert) {
         LayoutAttr from = layoutOf(convert.getSource().getType()),

@@ -8,8 +8,8 @@ def Tile_Accumulator : StaticShapeTensorOf<[F32]>;
 def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["accumulator", "result"]>]> {
   let summary = "`accumulator + lhs @ rhs` with `mma.sync`";
   let description = [{
-    Operands are f16, bf16 or e4m3, as the target allows. Their layouts follow
-    from the accumulator's.
+    Operands are f16, bf16, e4m3 or f32, as the target allows. Of an f32, only
+    the 19 bits of a tf32 count. Their layouts follow from the accumulator's.
 
     ```mlir
     %d = tile.mma %a, %b, %c : tensor<64x16xf16>, tensor<16x32xf16>, tensor<64x32xf32>

@@ -103,6 +103,11 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
     `j < bounds[1]` and `mask` holds. `address` and `mask` may be tiles, whose
     dimensions of extent 1 broadcast: that is a gather.
 
+    A gather may leave out its strides and bounds. Its vectors are then as wide
+    as the arithmetic behind `address` and `mask` proves right. That analysis
+    sees through an `arith.divsi` or `arith.remsi` only if it is marked
+    `{tile.non_negative}`, a promise about its dividend.
+
     With `overread`, the 16-byte aligned pieces around each wanted element may
     be read whole, which keeps vectors wide at any alignment.
 
@@ -112,6 +117,8 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
     ```mlir
     %t = tile.load %address strides [%pitch, %one] bounds [%rows, %columns]
         : i64 -> tensor<64x128xf16>
+    %u = tile.load %addresses if (%wanted : tensor<256xi1>)
+        : tensor<256xi64> -> tensor<256xf16>
     ```
   }];
   let arguments = !con(Tile_GlobalOperands,
@@ -168,20 +175,60 @@ def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {
   let summary = "Starts a copy from global to shared memory with `cp.async`";
   let description = [{
     The source is addressed as in `tile.load`, with zeros past the bounds. Each
-    row must start on 16 bytes. The destination belongs to a pipe, and the data
-    is there after the slot's `tile.wait`. `layout` says who copies what.
+    row must start on 16 bytes. A gather promises instead that each 16 bytes of
+    the destination come from one aligned piece, and share their mask. `layout`
+    says who copies what.
+
+    Below sm_90a, the destination may belong to a pipe, and the data is there
+    after the slot's `tile.wait`. Otherwise use `tile.copy_commit` and
+    `tile.copy_wait`.
 
     ```mlir
     tile.copy %address strides [%pitch, %one] bounds [%rows, %columns]
         to %view : !tile.shared<128x32xf16>
+    tile.copy %addresses : tensor<128x32xi64> to %view : !tile.shared<128x32xf16>
     ```
   }];
-  let arguments = (ins I64:$address, Variadic<I64>:$strides, Variadic<I32>:$bounds,
-                       Tile_SharedType:$destination, OptionalAttr<Tile_LayoutAttr>:$layout);
+  let arguments = (ins AnyTypeOf<[I64, StaticShapeTensorOf<[I64]>]>:$address,
+                       Variadic<I64>:$strides, Variadic<I32>:$bounds,
+                       Tile_SharedType:$destination, OptionalAttr<Tile_LayoutAttr>:$layout,
+                       Optional<AnyTypeOf<[I1, StaticShapeTensorOf<[I1]>]>>:$mask);
+  let builders = [OpBuilder<(ins "Value":$address, "ValueRange":$strides,
+      "ValueRange":$bounds, "Value":$destination, "LayoutAttr":$layout), [{
+    build($_builder, $_state, address, strides, bounds, destination, layout, Value());
+  }]>];
   let assemblyFormat = [{
-    $address `strides` `[` $strides `]` `bounds` `[` $bounds `]` `to` $destination
+    $address `` custom<AddressType>(type($address))
+    (`strides` `[` $strides^ `]` `bounds` `[` $bounds `]`)?
+    (`if` `(` $mask^ `:` type($mask) `)`)? `to` $destination
     attr-dict `:` qualified(type($destination))
   }];
+  let hasVerifier = 1;
+}
+
+def Tile_CopyCommitOp : Tile_Op<"copy_commit"> {
+  let summary = "Makes a group of the copies started since the last one";
+  let description = [{
+    ```mlir
+    tile.copy_commit
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_CopyWaitOp : Tile_Op<"copy_wait"> {
+  let summary = "Waits until at most `pending` groups of copies are in flight";
+  let description = [{
+    Each thread waits for its own copies. A `tile.barrier` must follow before
+    the data is read, after a `tile.proxy_fence` if wgmma is to read it.
+
+    ```mlir
+    tile.copy_wait 1
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<63>]>:$pending);
+  let assemblyFormat = "$pending attr-dict";
   let hasVerifier = 1;
 }
 

@@ -34,6 +34,19 @@ def Tile_BroadcastOp : Tile_ShapeOp<"broadcast", (ins), "", Tile_Value> {
   }];
 }
 
+def Tile_ElementOp : Tile_Op<"element", [Pure, SameOperandsAndResultElementType]> {
+  let summary = "The one element of a tile, as a scalar";
+  let description = [{
+    ```mlir
+    %total = tile.element %sum : tensor<1xf32> -> f32
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$source);
+  let results = (outs AnyTypeOf<Tile_Elements>:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
 def Tile_SliceOp : Tile_ShapeOp<"slice", (ins DenseI64ArrayAttr:$offsets), "$offsets"> {
   let summary = "The part of a tile that starts at `offsets`";
   let description = [{
@@ -116,10 +129,13 @@ def Tile_ReduceOp : Tile_ShapeOp<"reduce", (ins Tile_Combiner:$combiner), "$comb
   }];
 }
 
-def Tile_ScanOp : Tile_ShapeOp<"scan", (ins Tile_Combiner:$combiner, I64Attr:$dimension),
-                               "$combiner `along` $dimension"> {
+def Tile_ScanOp : Tile_ShapeOp<"scan",
+    (ins Tile_Combiner:$combiner, I64Attr:$dimension, UnitAttr:$reverse),
+    "$combiner `along` $dimension"> {
   let summary = "Inclusive running combination along `dimension`";
   let description = [{
+    With `reverse`, it runs from the last element to the first.
+
     ```mlir
     %running = tile.scan %t add along 1 : tensor<1x64xf32> -> tensor<1x64xf32>
     ```

@@ -10,7 +10,8 @@ def Tile_KernelOp : Tile_Op<"kernel",
   let description = [{
     `warps` is the block's size, and `cluster` the number of consecutive blocks
     along x that form a cluster. The compiler leaves registers for `blocks`
-    blocks on one multiprocessor. `tile-allocate` fills in `shared_bytes`.
+    blocks on one multiprocessor; with 0, `ptxas` weighs registers against
+    occupancy itself. `tile-allocate` fills in `shared_bytes`.
 
     ```mlir
     tile.kernel @fill attributes {target = "sm_90a", warps = 4} {
@@ -23,7 +24,7 @@ def Tile_KernelOp : Tile_Op<"kernel",
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$target,
       ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<32>]>:$warps,
       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<8>]>, "1">:$cluster,
-      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<32>]>, "1">:$blocks,
+      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<32>]>, "1">:$blocks,
       OptionalAttr<I64Attr>:$shared_bytes);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";

@@ -3,6 +3,21 @@
 
 include "mlir/Pass/PassBase.td"
 
+def StageProductsPass : Pass<"tile-stage-products", "::mlir::ModuleOp"> {
+  let summary = "Schedule products whose operands have no place yet";
+  let description = [{
+    Puts the operands of each `tile.mma` in swizzled shared memory, except a left
+    operand that follows from another product. A gather in a loop that stores
+    nothing becomes a `tile.copy` that runs `stages - 1` iterations ahead, if it
+    moves aligned pieces of 16 bytes; a loop marked `{tile.stages = n}` has its
+    own number. On sm_90a, a product whose shape allows it
+    becomes a `tile.wgmma`. Products of tiles that have a layout, or come from
+    `tile.read`, are left alone. Runs before `tile-infer-layouts`.
+  }];
+  let options = [Option<"stages", "stages", "int", "3",
+                        "The copies of each operand in shared memory">];
+}
+
 def InferLayoutsPass : Pass<"tile-infer-layouts", "::mlir::ModuleOp"> {
   let summary = "Give every tile a layout";
   let description = [{
@@ -10,6 +25,10 @@ def InferLayoutsPass : Pass<"tile-infer-layouts", "::mlir::ModuleOp"> {
     have one. A tile that none reaches, such as a load, is built again in each
     layout that its users want. Where two layouts meet, a `tile.convert` goes
     in; one that needs shared memory is reported with a remark.
+
+    A gather is loaded only once. Tiles that elementwise ops tie to gathers take
+    the layout of the widest. A large reduction or scan whose dimension spans
+    warps becomes one within each warp and one over their totals.
   }];
   let options = [Option<"strict", "strict", "bool", "false",
                         "Make a conversion through shared memory an error">];

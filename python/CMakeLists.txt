@@ -28,6 +28,7 @@ if(KERNEL_LLD AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS kernel_mlir/*.py kernel_mlir/py.typed)
+list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/kernel_mlir/triton)
 file(MAKE_DIRECTORY ${package})
 foreach(source IN LISTS sources)
   cmake_path(GET source FILENAME name)

@@ -1,6 +1,7 @@
 """GPU kernels for language models, compiled through MLIR."""
 
 from . import fla
+from . import triton as triton  # Not in __all__, where it would hide Triton itself.
 from ._accelerate import accelerate
 from ._activation import (
     gated_activation,

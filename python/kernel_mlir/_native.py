@@ -100,6 +100,10 @@ def target_name(spelling: str) -> str:
     return str(_library.target_name(spelling))
 
 
+def lay_out_tiles(source: str, stages: int, locations: bool) -> str:
+    return str(_library.lay_out_tiles(source, stages, locations))
+
+
 def assemble(ptx: str, target: str) -> bytes:
     return bytes(_library.assemble(ptx, target))
 

@@ -115,6 +115,10 @@ static String kernelIR(const Handle *compilation, const String &kernel) {
               compileError);
 }
 
+static String layOut(const String &source, int stages, bool locations) {
+  return take(layOutTiles(view(source), stages, locations), compileError);
+}
+
 static Bytes assemblePtx(const String &ptx, const String &target) {
   return take(assemble(view(ptx), view(target)), compileError);
 }
@@ -205,6 +209,7 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(kernel_ir, kernelIR)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(lay_out_tiles, layOut)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(assemble, assemblePtx)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(read_bundle, readBundle)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(write_bundle, writeBundle)

@@ -1,5 +1,8 @@
 import dataclasses
+import importlib.util
+import itertools
 import os
+import re
 import subprocess
 import sys
 
@@ -73,3 +76,20 @@ def python():
         return subprocess.Popen(command, env=os.environ | environment, **pipes)
 
     return start
+
+
+@pytest.fixture
+def load_triton(tmp_path):
+    """Imports source text, with `@triton.jit` on each function. Triton reads functions from their files."""
+    numbers = itertools.count()
+
+    def load(source):
+        path = tmp_path / f"kernels{next(numbers)}.py"
+        imports = "import triton\nimport triton.language as tl\nfrom triton.language.extra import libdevice\n"
+        path.write_text(imports + re.sub(r"(?m)^def ", "@triton.jit\ndef ", source) + "\n")
+        spec = importlib.util.spec_from_file_location(path.stem, path)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+
+    return load

@@ -44,6 +44,12 @@ private:
   std::unique_ptr<State> state;
 };
 
+/// A module of `tile` IR with its products scheduled in `stages` stages and a
+/// layout on every tile. Values are named after their locations, which are
+/// themselves printed only with `locations`.
+llvm::Expected<std::string> layOutTiles(llvm::StringRef source, int stages,
+                                        bool locations);
+
 /// Machine code for `ptx`, from the `ptxas` on the PATH or under `CUDA_HOME`,
 /// `CUDA_PATH` or `/usr/local/cuda`. `report` receives its verbose output.
 llvm::Expected<std::string> assemble(llvm::StringRef ptx,

@@ -1,0 +1,228 @@
+"""Walks a kernel in Triton's IR: its control flow here, and each other op by its group's rules."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+
+from . import _elementwise, _products, _reductions, _shapes
+from ._elementwise import byte_offset, element_of
+from ._memory import Memory
+from ._refusals import Unsupported, refusal, user_frames
+from ._ttir import Block, Op, Value
+from ._writer import BITS, Tile, Writer, names, types
+
+_MOST_DIMENSIONS = 4
+_MOST_LINES = 200_000
+_TYPE_NAMES = {"f64": "tl.float64", "f8E5M2": "tl.float8e5"}
+
+
+@functools.lru_cache(maxsize=1024)
+def _always_reached(block: Block) -> tuple[Block, ...]:
+    """The blocks on every path from this one to a return, in order. Only early returns make blocks, so none loop."""
+    first, *others = [_always_reached(each) for each in block.ops[-1].successors] or [()]
+    return (block, *(each for each in first if all(each in path for path in others)))
+
+
+def _uniform_steps(argument: Value, passed: Value) -> list[Value] | None:
+    """The scalars that an iteration adds to every element of a tile, if that is all it does to it."""
+    steps = []
+    while passed is not argument:
+        op = passed.owner
+        if not op or op.name not in ("tt.addptr", "arith.addi"):
+            return None
+        passed, step = op.operands
+        if not step.owner or step.owner.name not in ("tt.splat", "arith.constant"):
+            return None
+        steps.append(step)
+    return steps if argument.type.shape else None
+
+
+class Importer:
+    def __init__(self, writer: Writer, functions: Mapping[str, Op], capability: int, grid: Callable[[int], Tile]):
+        self._w, self._functions, self._capability, self._grid = writer, functions, capability, grid
+        self._tiles: dict[Value, Tile] = {}
+        self._placed = next(iter(functions.values()))
+        self.memory = Memory(writer)
+
+    def call(self, function: Op, arguments: Sequence[Tile]) -> list[Tile]:
+        return self._run(function.regions[0][0], arguments)
+
+    def _whole(self, values: Sequence[Value], tiles: Sequence[Tile] | None = None) -> list[Tile]:
+        """In the shapes that Triton gives them."""
+        tiles = [self._tiles[value] for value in values] if tiles is None else tiles
+        return [self._w.broadcast(tile, value.type.shape) for tile, value in zip(tiles, values)]
+
+    def _run(self, block: Block, arguments: Sequence[Tile], stop: Block | None = None) -> list[Tile]:
+        """Returns what is passed to `stop`, or else yielded or returned."""
+        while block is not stop:
+            self._tiles.update(zip(block.arguments, arguments))
+            *body, last = block.ops
+            for op in body:
+                self._translate(op)
+            arguments = [self._tiles[value] for value in last.operands]
+            if not last.successors:
+                break
+            if len(last.successors) == 1:
+                block = last.successors[0]
+                continue
+            join = next(iter(_always_reached(block)[1:]), None)
+            arguments = self._fork(last, arguments, join)
+            if not join:
+                break
+            block = join
+        return list(arguments)
+
+    def _fork(self, branch: Op, operands: Sequence[Tile], join: Block | None) -> list[Tile]:
+        """An `if` with a return in it. Code that only some paths share is repeated on each."""
+        self._place(branch)
+        if len(self._w.lines) > _MOST_LINES:
+            raise refusal(dataclasses.replace(branch, name="return"), self._placed, "from so many nested conditions")
+        end = branch
+        while end.successors:
+            end = end.successors[0].ops[-1]
+        split = 1 + branch.integers("operandSegmentSizes")[1]
+        arms = [
+            functools.partial(self._run, block, passed, join)
+            for block, passed in zip(branch.successors, (operands[1:split], operands[split:]))
+        ]
+        return self._choose(operands[0], join.arguments if join else end.operands, arms)
+
+    def _choose(self, condition: Tile, like: Sequence[Value], arms: Sequence[Callable[[], list[Tile]]]) -> list[Tile]:
+        w = self._w
+        results = [w.fresh(value.type.shape, element_of(value)) for value in like]
+        with w.nested(f"scf.if {condition.name} -> ({types(results)})", results):
+            for index, arm in enumerate(arms):
+                w.lines += ["} else {"] * index
+                with self.memory.region():
+                    passed = self._whole(like, arm())
+                results = [dataclasses.replace(x, roots=x.roots | y.roots) for x, y in zip(results, passed)]
+                self._yield(passed)
+        return results
+
+    def _yield(self, tiles: Sequence[Tile]) -> None:
+        self._w.statement(f"scf.yield {names(tiles)} : {types(tiles)}" if tiles else "scf.yield")
+
+    def _loop(self, op: Op, operands: list[Tile]) -> list[Tile]:
+        """A tile that only advances as a whole, as pointers do, is carried as the distance that it has gone."""
+        w, body = self._w, op.regions[0][0]
+        (start, stop, step), firsts, carried = operands[:3], operands[3:], body.arguments[1:]
+        steps = [_uniform_steps(*pair) for pair in zip(carried, body.ops[-1].operands)]
+        initial = [
+            w.broadcast(first, value.type.shape) if each is None else w.constant(0, first.element)
+            for first, value, each in zip(firsts, carried, steps)
+        ]
+
+        def states() -> list[Tile]:
+            return [dataclasses.replace(w.fresh(x.shape, x.element), roots=x.roots) for x in initial]
+
+        def meaning(state: list[Tile]) -> list[Tile]:
+            return [
+                x if each is None else w.apply("arith.addi", first, x) for x, first, each in zip(state, firsts, steps)
+            ]
+
+        def advanced(distance: Tile, value: Value, terms: list[Value]) -> Tile:
+            for term in map(self._tiles.__getitem__, terms):
+                distance = w.apply("arith.addi", distance, byte_offset(w, value, term) if value.type.pointee else term)
+            return distance
+
+        counter = dataclasses.replace(w.fresh((), start.element), may_be_negative=start.may_be_negative)
+        current, results = states(), states()
+        header = f"scf.for {counter.name} = {start.name} to {stop.name} step {step.name}"
+        if initial:
+            pairs = ", ".join(f"{x.name} = {first.name}" for x, first in zip(current, initial))
+            header += f" iter_args({pairs}) -> ({types(initial)})"
+        stages = f" {{tile.stages = {op.integer('tt.num_stages')}}}" if "tt.num_stages" in op.attributes else ""
+        with w.nested(f"{header} : {start.element}", results, stages):
+            with self.memory.region(repeats=True):
+                passed = self._run(body, [counter, *meaning(current)])
+            self._yield(
+                [
+                    w.broadcast(x, old.shape) if each is None else advanced(old, value, each)
+                    for x, old, value, each in zip(passed, current, carried, steps)
+                ]
+            )
+        return meaning(results)
+
+    def _combine(self, op: Op, arguments: list[Tile]) -> list[Tile]:
+        """Applies a reduction's function of scalars to whole tiles."""
+        body = op.regions[0][0]
+        self._tiles.update(zip(body.arguments, arguments))
+        for inner in body.ops[:-1]:
+            result = _elementwise.translate(self._w, inner, [self._tiles[value] for value in inner.operands])
+            if not result:
+                raise Unsupported("with a function that is not plain arithmetic")
+            self._tiles[inner.results[0]] = result
+        return [self._tiles[value] for value in body.ops[-1].operands]
+
+    def _results(self, op: Op, operands: list[Tile]) -> list[Tile]:
+        w = self._w
+        match op.name:
+            case "tt.get_program_id":
+                block = w.value(f"tile.block_id {op.integer('axis')}", (), "i32")
+                return [dataclasses.replace(block, may_be_negative=False)]
+            case "tt.get_num_programs":
+                return [self._grid(op.integer("axis"))]
+            case "tt.call":
+                return self.call(self._functions[op.text("callee")], operands)
+            case "scf.for":
+                return self._loop(op, operands)
+            case "scf.if":
+                arms = [functools.partial(self._run, region[0], []) for region in op.regions if region]
+                return self._choose(operands[0], op.results, arms)
+            case "tt.load":
+                return [self.memory.load(op, operands)]
+            case "tt.store":
+                self.memory.store(op, operands)
+                return []
+            case "gpu.barrier":
+                self.memory.barrier()
+                return []
+            case "llvm.intr.assume":
+                return []
+            case "tt.dot":
+                return [_products.dot(w, op, self._whole(op.operands), self._capability)]
+            case "tt.reduce":
+                return _reductions.reduce(w, op, self._whole(op.operands), functools.partial(self._combine, op))
+            case "tt.scan":
+                return _reductions.scan(w, op, self._whole(op.operands))
+        if result := _elementwise.translate(w, op, operands):
+            return [result]
+        if results := _shapes.translate(w, op, operands):
+            return results
+        raise Unsupported("")
+
+    def _place(self, op: Op) -> None:
+        if frames := user_frames(op):
+            self._placed = op
+            self._w.move_to(frames[0])
+
+    def _translate(self, op: Op) -> None:
+        self._place(op)
+        try:
+            if op.name != "arith.constant":
+                _check_types(op)
+            elif not _is_held(op.results[0]):
+                return  # Its first user is refused, at a line of its own.
+            results = self._results(op, [self._tiles[value] for value in op.operands])
+        except Unsupported as reason:
+            raise refusal(op, self._placed, str(reason)) from None
+        if "tt.divisibility" in op.attributes and results and not op.results[0].type.shape:
+            x, factor = results[0], op.integer("tt.divisibility")
+            if factor > 0 and x.element.startswith("i"):
+                promised = self._w.value(f"tile.multiple_of {x.name}, {factor} : {x.type}", (), x.element)
+                results[0] = dataclasses.replace(x, name=promised.name)
+        self._tiles.update(zip(op.results, results))
+
+
+def _is_held(value: Value) -> bool:
+    return element_of(value) in BITS
+
+
+def _check_types(op: Op) -> None:
+    for value in op.operands + op.results:
+        if not _is_held(value):
+            raise Unsupported(f"on {_TYPE_NAMES.get(value.type.element, value.type.element)}")
+        if len(value.type.shape) > _MOST_DIMENSIONS:
+            raise Unsupported(f"on a tile of {len(value.type.shape)} dimensions, more than {_MOST_DIMENSIONS},")

@@ -1,0 +1,222 @@
+"""Launching a Triton function as `kernel[grid](...)`."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import _frameworks, _native, _options, _programs
+from .._errors import GradientError
+from .._frameworks import Array
+from .._op import Prepared, Step, _check_array, _is_grad_enabled
+from .._options import Options
+from .._tensor import Tensor, read_signature
+from . import _arguments, _frontend
+from ._entry import HOST_FUNCTION
+from ._frontend import JitFunction
+from ._parameters import Parameter
+from ._translate import DEFAULT_STAGES, DEFAULT_WARPS, Translation, specialise
+
+Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
+
+_REMEMBERED_CALLS = 4096
+
+
+class _Call(NamedTuple):
+    run: Callable[..., None]
+    written: frozenset[str]
+
+
+def _key(value: object) -> Hashable:
+    """Tells apart what Python calls equal: 1, 1.0 and True, or 0.0 and -0.0."""
+    if type(value) is int:
+        return value
+    if isinstance(value, tuple | list):
+        return type(value), *map(_key, value)
+    if type(value).__name__ == "constexpr":
+        return _key(getattr(value, "value", None))
+    return type(value), repr(value) if isinstance(value, numbers.Real) else value
+
+
+def _extents(grid: object) -> tuple[int, ...]:
+    if not isinstance(grid, tuple | list) or not all(isinstance(extent, numbers.Integral) for extent in grid):
+        raise TypeError(f"the grid is {grid!r}; it must be a tuple of integers, or a function that returns one")
+    if not 1 <= len(grid) <= 3 or not all(0 <= extent < 2**63 for extent in grid):
+        raise ValueError(f"the grid is {grid!r}; it must have one to three extents, none of them negative")
+    return (*map(int, grid), 1, 1)[:3]
+
+
+class Kernel:
+    """A Triton function, compiled by kernel-mlir for each class of arguments on first use."""
+
+    def __init__(self, fn: JitFunction) -> None:
+        _frontend.check_function(fn)
+        self._fn = fn
+        self._names: list[str] = fn.arg_names
+        self._constexprs = {each.name for each in fn.params if each.is_constexpr}
+        self._defaults = {each.name: each.default for each in fn.params if each.has_default}
+        self._descriptor = _frontend.descriptor_type()
+        self._translations: dict[Hashable, Translation] = {}
+        self._calls: dict[Hashable, _Call] = {}
+
+    def __getitem__(self, grid: Grid) -> Callable[..., None]:
+        """The result takes the function's arguments, and optionally `num_warps` and `num_stages`."""
+        return functools.partial(self._launch, grid)
+
+    def __call__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(f"{self._fn.__name__} needs a grid: launch it as kernel[grid](...)")
+
+    def _bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> dict[str, Any]:
+        if len(args) > len(self._names):
+            raise TypeError(f"{self._fn.__name__} takes {len(self._names)} arguments, but got {len(args)}")
+        values = dict(zip(self._names, args))
+        left = self._names[len(args) :]
+        for name in kwargs:
+            if name in values:
+                raise TypeError(f"{self._fn.__name__} got {name} twice")
+            if name not in left and name not in ("num_warps", "num_stages"):
+                raise TypeError(
+                    f"{name} is no parameter of {self._fn.__name__}; the launch options are num_warps and num_stages"
+                )
+        for name in left:
+            if name not in kwargs and name not in self._defaults:
+                raise TypeError(f"{self._fn.__name__} needs a value for {name}")
+            values[name] = kwargs[name] if name in kwargs else self._defaults[name]
+        return values
+
+    def _launch(self, grid: Grid, /, *args: object, **kwargs: Any) -> None:
+        values = self._bind(args, kwargs)
+        settings = kwargs.get("num_warps", DEFAULT_WARPS), kwargs.get("num_stages", DEFAULT_STAGES)
+        extents = grid(dict(values)) if callable(grid) else grid
+        arrays: dict[str, Array] = {}
+        others: list[Hashable] = [_key(extents), _key(settings)]
+        for name, value in values.items():
+            if isinstance(value, self._descriptor):
+                value = vars(value).copy()
+                arrays[name] = value.pop("base")
+                others.append(_key([*value.values()]))
+            elif hasattr(value, "__dlpack__") and name not in self._constexprs:
+                arrays[name] = value
+                others.append(None)
+            else:
+                others.append(_key(value))
+        if not arrays:
+            raise TypeError(f"{self._fn.__name__} must be given a tensor, which says where to run")
+        if _is_grad_enabled():
+            self._refuse_gradients(arrays)
+        _frontend.check_globals(self._fn)
+
+        if all(map(_frameworks.is_torch, arrays.values())):
+            self._find(values, arrays, others, extents, settings).run(*arrays.values())
+            return
+        with _frameworks.on_device_of(next(iter(arrays.values()))):
+            exported = {name: _frameworks.exported(array) for name, array in arrays.items()}
+            call = self._find(values, exported, others, extents, settings)
+            for name in call.written:
+                if _frameworks.is_read_only(arrays.get(name)):
+                    raise ValueError(f"{name} is read-only; it must be writable")
+            call.run(*exported.values())
+
+    def _refuse_gradients(self, arrays: Mapping[str, Array]) -> None:
+        for name, array in arrays.items():
+            if getattr(array, "requires_grad", False):
+                raise GradientError(
+                    f"{name} requires a gradient, but a launch records none; "
+                    "launch under torch.no_grad(), or inside a torch.autograd.Function"
+                )
+
+    def _find(
+        self,
+        values: Mapping[str, Any],
+        arrays: Mapping[str, Array],
+        others: Sequence[Hashable],
+        grid: object,
+        settings: tuple[int, int],
+    ) -> _Call:
+        options = _options.current()
+        try:
+            signature = _native.signature(*arrays.values())
+            key = signature, options, *others
+            call = self._calls.get(key)
+        except (BufferError, RuntimeError, TypeError):
+            for name, array in arrays.items():
+                _check_array(name, array)
+            _extents(grid)
+            for name, value in values.items():
+                if name not in arrays and not isinstance(value, Hashable | list):
+                    raise TypeError(f"{name} has type {type(value).__name__}, which no kernel can take") from None
+            raise
+        if not call:
+            tensors = {tensor.name: tensor for tensor in read_signature(signature, list(arrays)) if tensor}
+            call = self._prepare(values, tensors, _extents(grid), settings, options)
+            if len(self._calls) >= _REMEMBERED_CALLS:
+                self._calls.clear()
+            if not options.observer:
+                self._calls[key] = call
+        return call
+
+    def _classify(
+        self, values: Mapping[str, Any], tensors: Mapping[str, Tensor]
+    ) -> tuple[list[Parameter], dict[str, object], list[object]]:
+        """The run-time parameters, the constants, and the operands of the host function."""
+        parameters, constexprs, operands = [], {}, []
+        for declaration in self._fn.params:
+            name, value, found = declaration.name, values[declaration.name], None
+            if isinstance(value, self._descriptor):
+                found = _arguments.of_descriptor(value, tensors[name])
+            elif name in tensors:
+                found = _arguments.of_tensor(declaration, tensors[name])
+            elif not (declaration.is_constexpr or value is None or _frontend.is_constant(value)):
+                found = _arguments.of_number(declaration, value)
+                value = 1
+            if found:
+                parameters.append(found[0])
+                operands += found[1]
+            else:
+                constexprs[name] = value
+        return parameters, constexprs, operands
+
+    def _prepare(
+        self,
+        values: Mapping[str, Any],
+        tensors: Mapping[str, Tensor],
+        grid: tuple[int, ...],
+        settings: tuple[int, int],
+        options: Options,
+    ) -> _Call:
+        first, *rest = tensors.values()
+        for tensor in rest:
+            if tensor.device != first.device:
+                raise ValueError(
+                    f"{tensor.name} is on {tensor.device}; it must be on {first.device}, as {first.name} is"
+                )
+        backend = _programs.choose_backend(options, first.device)
+        if not backend.target:
+            raise ValueError(
+                f"{first.name} is on the host, where a Triton kernel has no reference backend; "
+                'move it to a GPU, or use kernel_mlir.options(backend="simulator")'
+            )
+        parameters, constexprs, operands = self._classify(values, tensors)
+        variant = *parameters, _key([*constexprs.values()]), backend.target, _key(settings)
+        if variant not in self._translations:
+            self._translations[variant] = specialise(
+                self._fn, parameters, constexprs, backend.target, *settings, locations=True
+            )
+        text, written = self._translations[variant]
+        function = _programs.load(text, backend, options)[HOST_FUNCTION]
+        step = Step(function, *_native.bind(function.runner, [*operands, *grid], [], overlap=True))
+        if options.observer:
+            options.observer(Prepared(step.run, [], [step]))
+            return _Call(lambda *arrays: None, written)
+        return _Call(step.run, written)
+
+
+def compile(fn: JitFunction) -> Kernel:
+    """Wraps a `@triton.jit` function, to be launched as `kernel[grid](...)` through kernel-mlir's compiler.
+
+    As in Triton, a launch is specialised for its `tl.constexpr` values, its tensors' types, the integers that are 1,
+    and the integers and addresses that are multiples of 16. It takes its backend from its tensors and the options.
+    """
+    return Kernel(fn)

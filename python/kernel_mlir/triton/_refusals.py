@@ -1,0 +1,51 @@
+"""Errors that point at the user's Python, and name what they wrote."""
+
+from __future__ import annotations
+
+import itertools
+import linecache
+import re
+
+from .._errors import CompileError
+from . import _frontend
+from ._ttir import Frame, Op
+
+_NAMES = {
+    "scf.while": "while",
+    "tt.assert": "tl.device_assert",
+    "tt.elementwise_inline_asm": "tl.inline_asm_elementwise",
+    "tt.print": "tl.device_print",
+    "tt.scan": "tl.associative_scan",
+    "tt.mulhiui": "tl.umulhi",
+}
+_ATOMICS = ("", "and", "or", "xor", "add", "add", "max", "min", "max", "min", "xchg")
+
+
+class Unsupported(Exception):
+    """Raised while translating an op. The argument continues its name: `on i8`."""
+
+
+def user_frames(op: Op) -> list[Frame]:
+    return [frame for frame in op.frames if not _frontend.is_library(frame)]
+
+
+def _name(op: Op) -> str:
+    """The function of `triton.language` that the user called."""
+    if library := list(itertools.takewhile(_frontend.is_library, op.frames)):
+        for line in reversed(linecache.getlines(library[-1].path)[: library[-1].line]):
+            if match := re.match(r"def (\w+)", line):
+                return f"tl.{match[1]}"
+    if op.name == "tt.atomic_rmw":
+        return f"tl.atomic_{_ATOMICS[op.integer('atomic_rmw_op')]}"
+    if op.name == "tt.extern_elementwise":
+        return f"the library function {op.text('symbol')}"
+    return _NAMES.get(op.name) or ("tl." + op.name[3:] if op.name.startswith("tt.") else op.name)
+
+
+def refusal(op: Op, fallback: Op, detail: str) -> CompileError:
+    """`fallback` gives the place if the op has none."""
+    lines = []
+    for depth, frame in enumerate(user_frames(op) or user_frames(fallback)):
+        message = "note: called from here" if depth else f"error: {_name(op)} {detail}".rstrip() + " is not supported"
+        lines += [f"{frame.path}:{frame.line}: {message}", "    " + linecache.getline(frame.path, frame.line).strip()]
+    return CompileError("\n".join(lines) or f"error: {_name(op)} {detail} is not supported")

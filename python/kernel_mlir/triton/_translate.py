@@ -1,0 +1,120 @@
+"""From a Triton function and its signature to a module of `tile` IR."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .. import _native, _options, _programs
+from . import _frontend, _parameters
+from ._entry import HOST_FUNCTION, Entry
+from ._frontend import JitFunction
+from ._importer import Importer
+from ._parameters import Parameter
+from ._writer import Writer
+
+DEFAULT_WARPS, DEFAULT_STAGES = 4, 3
+
+
+class Translation(NamedTuple):
+    text: str
+    written: frozenset[str]
+    """The parameters that the kernel stores through."""
+
+
+def _check_settings(warps: object, stages: object) -> None:
+    for name, value, allowed, said in (
+        ("num_warps", warps, (1, 2, 4, 8, 16, 32), "a power of two from 1 to 32"),
+        ("num_stages", stages, range(33), "from 0 to 32"),
+    ):
+        if not isinstance(value, int):
+            raise TypeError(f"{name} has type {type(value).__name__}; it must be an int")
+        if value not in allowed:
+            raise ValueError(f"{name} is {value}; it must be {said}")
+
+
+def specialise(
+    fn: JitFunction,
+    parameters: Sequence[Parameter],
+    constexprs: Mapping[str, object],
+    target: str,
+    warps: int,
+    stages: int,
+    locations: bool,
+) -> Translation:
+    """With `locations`, the text keeps its Python lines, so that the errors of later passes point at them."""
+    _check_settings(warps, stages)
+    capability = int(target[3:5])
+    types = dict.fromkeys(fn.arg_names, "constexpr") | {each.name: each.triton_type for each in parameters}
+    functions = _frontend.read(fn, types, constexprs, capability)
+    kernel, writer = next(iter(functions.values())), Writer()
+    for frame in kernel.frames[:1]:
+        writer.move_to(frame)
+    location, entry = writer.location, Entry(writer)
+    importer = Importer(writer, functions, capability, entry.grid)
+    importer.call(kernel, entry.bind(parameters))
+    name = re.sub(r"\W", "_", fn.__name__, flags=re.ASCII)
+    name += "_kernel" * (name.strip("_") in ("", HOST_FUNCTION))
+    text = _native.lay_out_tiles(entry.module(name, target, warps, location), max(stages, 1), locations)
+    return Translation(text, frozenset(importer.memory.written))
+
+
+def _default_target() -> str:
+    options = _options.current()
+    gpus = _native.gpus() if options.backend in (None, "cuda") and not options.target else []
+    return options.target or (gpus[0].target if gpus else _programs.SIMULATED_TARGET)
+
+
+def translate(
+    fn: JitFunction,
+    signature: Mapping[str, str] | Sequence[str],
+    constexprs: Mapping[str, object] | None = None,
+    *,
+    target: str | None = None,
+    num_warps: int = DEFAULT_WARPS,
+    num_stages: int = DEFAULT_STAGES,
+) -> str:
+    """Returns a module for `kernel-opt`: a `tile.kernel` with a layout on every tile, and a function that launches it.
+
+    Args:
+        fn: A `@triton.jit` function.
+        signature: The types of the parameters that are not in `constexprs`, by name or in order, as Triton spells
+            them: `*fp16`, `i32`, `tensordesc<bf16[64,64]>`. A suffix such as `:16` promises that an integer, an
+            address or a descriptor's last extent is a multiple of it, which wide accesses depend on.
+        constexprs: The values of the other parameters, unless they have defaults.
+        target: Such as `sm_80`. By default that of the options, or of the first GPU, or else `sm_90a`.
+        num_warps: The size of a block.
+        num_stages: How many copies of a product's operands a loop keeps in shared memory.
+
+    Raises:
+        CompileError: The kernel uses something that is not supported. The message gives its Python line.
+    """
+    _frontend.check_function(fn)
+    if not isinstance(constexprs, Mapping | None):
+        raise TypeError(f"constexprs has type {type(constexprs).__name__}; it must be a dict")
+    values = dict(constexprs or {})
+    if isinstance(signature, list | tuple):
+        left = [p.name for p in fn.params if not p.is_constexpr and p.name not in values]
+        left = fn.arg_names if len(signature) == len(fn.arg_names) else left
+        if len(signature) != len(left):
+            raise ValueError(f"signature has {len(signature)} types; it needs one for each of {', '.join(left)}")
+        signature = dict(zip(left, signature))
+    if not isinstance(signature, Mapping):
+        raise TypeError(f"signature has type {type(signature).__name__}; it must be a dict or a list")
+    for name in {*signature, *values} - {*fn.arg_names}:
+        raise ValueError(f"{fn.__name__} has no parameter {name!r}; it has {', '.join(fn.arg_names)}")
+
+    parameters = []
+    for each in fn.params:
+        if each.name in values:
+            continue
+        if not each.is_constexpr and signature.get(each.name, "constexpr") != "constexpr":
+            parameters.append(_parameters.parse(each.name, signature[each.name]))
+        elif each.has_default:
+            values[each.name] = each.default
+        else:
+            needs = "a value in constexprs" if each.is_constexpr else "a type in signature, or a value in constexprs"
+            raise ValueError(f"{each.name} needs {needs}")
+    target = _native.target_name(str(target)) if target else _default_target()
+    return specialise(fn, parameters, values, target, num_warps, num_stages, locations=False).text

@@ -1,0 +1,196 @@
+"""What translating and launching refuse, and what a launch remembers."""
+
+import re
+
+import kernel_mlir as km
+import numpy as np
+import pytest
+import torch
+
+triton = pytest.importorskip("triton")
+import triton.language as tl  # noqa: E402
+
+pytestmark = pytest.mark.usefixtures("simulator")
+
+
+@triton.jit
+def fill(out, value, count, BLOCK: tl.constexpr = 64):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + at, value, at < count)
+
+
+def line_of(module, text):
+    with open(module.__file__) as file:
+        return f"{module.__file__}:{next(n for n, line in enumerate(file, 1) if text in line)}:"
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("tl.atomic_add(p + i, x)", "tl.atomic_add is not supported"),
+        ("tl.atomic_cas(p.to(tl.pointer_type(tl.int32)), 0, 1)", "tl.atomic_cas is not supported"),
+        ("while n > 0: n -= tl.load(p).to(tl.int32); x += 1", "while is not supported"),
+        ('tl.device_print("x", x)', "tl.device_print is not supported"),
+        ("x = tl.histogram(i, 64).to(tl.float32)", "tl.histogram is not supported"),
+        ("x = tl.gather(x, i // 2, 0)", "tl.gather is not supported"),
+        ("x = tl.cumprod(x, 0)", "tl.cumprod with a function other than a sum"),
+        ("x = tl.sort(x)", "tl.sort on a tile of 6 dimensions"),
+        ("x = libdevice.j0(x)", "__nv_j0f is not supported"),
+        ("x = tl.exp(x.to(tl.float64)).to(tl.float32)", "on tl.float64 is not supported"),
+        ("x = x.to(tl.float8e5).to(tl.float32)", "on tl.float8e5 is not supported"),
+        ('x = x.to(tl.float16, "rtz").to(tl.float32)', '"rtz" is not supported'),
+        ("x += tl.load(p, volatile=True)", "tl.load with volatile=True is not supported"),
+        ('x = tl.inline_asm_elementwise("", "=r,r", [x], tl.float32, True, 1)', "tl.inline_asm_elementwise is not"),
+        ("x = tl.sum(tl.dot(m.to(tl.int8), m.to(tl.int8)), 0).to(tl.float32)", "tl.dot of integers is not"),
+        ("x = tl.sum(tl.dot(m[None], m[None]).reshape(64, 64), 0)", "tl.dot of batches of matrices is not"),
+        ('x = tl.sum(tl.dot(m, m, input_precision="tf32x3"), 0)', 'tl.dot with input_precision="tf32x3"'),
+        ("x = x + tl.arange(0, 32)", "Triton refuses this kernel"),
+        ("x = tl.no_such_function(x)", "no_such_function"),
+        ("for y in [x]: x += y", "Triton refuses this kernel"),
+    ],
+)
+def test_refusals_give_the_name_and_the_line(load_triton, statement, message):
+    head = "def f(p, n):\n    i = tl.arange(0, 64)\n    x = tl.load(p + i)\n    m = x[:, None] + x[None, :]"
+    module = load_triton(f"{head}\n    {statement}\n    tl.store(p + i, x)")
+    with pytest.raises(km.CompileError) as error:
+        km.triton.translate(module.f, ["*fp32", "i32"])
+    assert str(error.value).startswith(line_of(module, statement))
+    assert message in str(error.value)
+
+
+def test_a_refusal_in_a_helper_also_gives_its_caller(load_triton):
+    module = load_triton("def helper(p):\n    tl.atomic_xchg(p, 1)\ndef f(p):\n    helper(p + 1)")
+    expected = f"{line_of(module, 'xchg')} error: tl.atomic_xchg .*{line_of(module, 'p + 1')} note: called from here"
+    with pytest.raises(km.CompileError, match=re.compile(expected, re.DOTALL)):
+        km.triton.translate(module.f, ["*i32"])
+
+
+@pytest.mark.parametrize(
+    ("target", "dtype", "line", "message"),
+    [
+        ("sm_75", torch.bfloat16, "tl.dot", "cannot multiply 'bf16' by 'bf16' on sm_75"),
+        ("sm_86", torch.float16, "def f", "bytes of shared memory; sm_86 has 101376"),
+    ],
+)
+def test_the_compilers_own_errors_point_at_python(load_triton, target, dtype, line, message):
+    module = load_triton(
+        "def f(p, n):\n    at = p + tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128)[None, :]\n"
+        "    total = tl.zeros((128, 128), tl.float32)\n    for i in range(n):\n"
+        "        total += tl.dot(tl.load(at + i * 16), tl.load(at + i * 32))\n    tl.store(at, total)"
+    )
+    with km.options(target=target), pytest.raises(km.CompileError, match=f"{line_of(module, line)}.*{message}"):
+        km.triton.compile(module.f)[(1,)](torch.zeros(8, dtype=dtype), 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "kind", "message"),
+    [
+        ((len, []), {}, TypeError, "must be a @triton.jit function"),
+        ((triton.heuristics({})(fill), []), {}, TypeError, "Heuristics, which is not supported; pass fn.fn"),
+        ((fill, "*fp32"), {}, TypeError, "signature has type str"),
+        ((fill, ["*fp32"]), {}, ValueError, "needs one for each of out, value, count"),
+        ((fill, {"out": "*fp32", "value": "fp32"}), {}, ValueError, "count needs a type in signature"),
+        ((fill, {"x": "*fp32"}), {}, ValueError, "fill has no parameter 'x'"),
+        ((fill, ["*fp64", "fp32", "i32"]), {}, ValueError, r"the type of out is '\*fp64'"),
+        ((fill, ["*fp32", float, "i32"]), {}, TypeError, "the type of value is <class 'float'>"),
+        ((fill, ["*fp32", "fp32:16", "i32"]), {}, ValueError, "only integers and pointers"),
+        ((fill, ["*fp32", "fp32", "i32:12"]), {}, ValueError, "must be a power of two"),
+        ((fill, ["*fp32", "fp32", "i32"], [64]), {}, TypeError, "constexprs has type list"),
+        ((fill, ["*fp32", "fp32", "i32"]), {"num_warps": 3}, ValueError, "num_warps is 3"),
+        ((fill, ["*fp32", "fp32", "i32"]), {"num_stages": "2"}, TypeError, "num_stages has type str"),
+        ((fill, ["*fp32", "fp32", "i32"]), {"target": "sm_70"}, ValueError, "unknown target"),
+        ((fill, ["*fp32", "fp32", "i32"], {"BLOCK": 2**20}), {}, km.CompileError, "2048 elements a thread"),
+    ],
+)
+def test_wrong_translations(arguments, settings, kind, message):
+    with pytest.raises(kind, match=message):
+        km.triton.translate(*arguments, **settings)
+
+
+OUT = torch.zeros(64)
+
+
+@pytest.mark.parametrize(
+    ("grid", "arguments", "settings", "kind", "message"),
+    [
+        (1, (OUT, 2, 3), {}, TypeError, "the grid is 1; it must be a tuple"),
+        ((1.0,), (OUT, 2, 3), {}, TypeError, "must be a tuple of integers"),
+        ((-1,), (OUT, 2, 3), {}, ValueError, "none of them negative"),
+        ((1, 1, 1, 1), (OUT, 2, 3), {}, ValueError, "one to three extents"),
+        ((1, 2**16), (OUT, 2, 3), {}, ValueError, "65536 blocks along y"),
+        ((1,), (OUT, 2), {}, TypeError, "needs a value for count"),
+        ((1,), (OUT, 2, 3, 64, 5), {}, TypeError, "takes 4 arguments, but got 5"),
+        ((1,), (OUT, 2, 3), {"value": 2}, TypeError, "got value twice"),
+        ((1,), (OUT, 2, 3), {"num_ctas": 2}, TypeError, "num_ctas is no parameter"),
+        ((1,), (OUT, "2", 3), {}, TypeError, "value has type str"),
+        ((1,), (OUT, {}, 3), {}, TypeError, "value has type dict"),
+        ((1,), (OUT, 2**64, 3), {}, ValueError, "must fit in i32 or i64 or u64"),
+        ((1,), (0, 2, 3), {}, TypeError, "must be given a tensor"),
+        ((1,), (OUT.double(), 2, 3), {}, TypeError, "out has type float64"),
+        ((1,), (OUT.to_sparse(), 2, 3), {}, TypeError, "out must be a dense tensor"),
+        ((1,), (torch.zeros(64, requires_grad=True), 2, 3), {}, km.GradientError, "out requires a gradient"),
+        ((1,), (OUT.numpy()[::-1], 2, 3), {}, ValueError, "must not be negative"),
+        ((1,), (np.broadcast_to(OUT.numpy(), 64), 2, 3), {}, ValueError, "out is read-only"),
+        ((1,), (OUT[:10], 0, 11), {}, km.LaunchError, "out-of-bounds"),
+    ],
+)
+def test_wrong_launches(grid, arguments, settings, kind, message):
+    with pytest.raises(kind, match=message):
+        km.triton.compile(fill)[grid](*arguments, **settings)
+    assert not OUT.any()
+
+
+def test_host_tensors_need_the_simulator():
+    with km.options(backend=None), pytest.raises(ValueError, match='backend="simulator"'):
+        km.triton.compile(fill)[(1,)](OUT, 2, 3)
+
+
+def test_a_translations_promises_are_checked_when_it_is_called():
+    launch = km.compile(km.triton.translate(fill, ["*fp32:16", "fp32", "i32:16"]))
+    out = torch.zeros(64)
+    launch(out, 2.0, 48, 1, 1, 1)
+    assert out.tolist() == [2] * 48 + [0] * 16
+    with pytest.raises(ValueError, match="count is 47; it must be a multiple of 16"):
+        launch(out, 2.0, 47, 1, 1, 1)
+    with pytest.raises(ValueError, match="multiple of 16 bytes"):
+        launch(out[1:], 2.0, 48, 1, 1, 1)
+
+
+def test_only_a_new_class_of_arguments_compiles(cache):
+    kernel, out = km.triton.compile(fill), torch.zeros(200)
+
+    def compiles(view, value, count):
+        before = km.statistics()["compiled"]
+        out.fill_(9)
+        kernel[(triton.cdiv(count, 64),)](view, value, count)
+        assert view[:count].tolist() == [value] * count
+        assert (out == 9).sum() == len(out) - count
+        return km.statistics()["compiled"] - before
+
+    with km.options(backend="simulator"):
+        assert [compiles(out, 2.0, 32), compiles(out, 3.0, 160), compiles(out[4:], 0.0, 0)] == [1, 0, 0]
+        assert [compiles(out, 2.0, 33), compiles(out[1:], 2.0, 32), compiles(out, 2, 32)] == [1, 1, 1]
+        compiles(out, 0.0, 32)
+        compiles(out, -0.0, 32)
+    assert out[0].signbit()
+
+
+def test_numpy_arrays():
+    out = np.zeros(5, np.int16)
+    km.triton.compile(fill)[(1,)](out, np.int64(7), count=4)
+    assert out.tolist() == [7, 7, 7, 7, 0]
+
+
+def test_a_changed_global_is_refused(load_triton):
+    module = load_triton("VALUE = tl.constexpr(3)\ndef f(out):\n    tl.store(out, VALUE)")
+    kernel, out = km.triton.compile(module.f), torch.zeros(1)
+    kernel[(1,)](out)
+    assert out.item() == 3
+    module.VALUE = tl.constexpr(4)
+    with pytest.raises(RuntimeError, match="the global VALUE"):
+        kernel[(1,)](out)
+
+
+def test_triton_is_optional(python):
+    code = "import sys; sys.modules['triton'] = None\nimport kernel_mlir as km\nkm.triton.compile(len)"
+    assert "ImportError: kernel_mlir.triton needs Triton: pip install" in python(code).communicate()[1]

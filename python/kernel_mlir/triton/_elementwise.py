@@ -10,6 +10,7 @@ from ._ttir import Op, Value
 from ._writer import BITS, Tile, Writer
 
 _FUSABLE = ("arith.addf", "arith.subf", "arith.mulf")
+_KEEPS_SIGN = {f"arith.{name}" for name in ("addi", "andi", "extsi", "maxsi", "minsi", "muli", "select", "shli", "shrsi")}
 _LIBRARY = {
     f"__nv_{name}f": f"math.{name}"
     for name in (
@@ -45,7 +46,7 @@ def _constant(w: Writer, op: Op) -> Tile:
     literal = re.sub(r"^dense<(.*)>$", r"\1", op.attributes.get("value", "").partition(" : ")[0])
     element = element_of(op.results[0])
     if op.name == "ub.poison":
-        literal = "false" if element == "i1" else "0" if element.startswith("i") else "0.0"
+        literal = "0" if element.startswith("i") else "0.0"
     if literal.startswith(("[", '"')):
         raise Unsupported("with elements that differ")
     return w.constant(literal, element)
@@ -85,9 +86,9 @@ def _standard(w: Writer, op: Op, operands: list[Tile]) -> Tile:
     elif divides and first.shape and not first.may_be_negative:
         attributes = "tile.non_negative"
     result = w.apply(op.name, *operands, element=element_of(op.results[0]), attributes=attributes)
-    if divides or op.name == "arith.subi":
-        return dataclasses.replace(result, may_be_negative=first.may_be_negative or not divides)
-    return result
+    if divides:
+        return dataclasses.replace(result, may_be_negative=first.may_be_negative)
+    return result if op.name in _KEEPS_SIGN else dataclasses.replace(result, may_be_negative=True)
 
 
 def translate(w: Writer, op: Op, operands: list[Tile]) -> Tile | None:

@@ -39,7 +39,9 @@ def _name(op: Op) -> str:
         return f"tl.atomic_{_ATOMICS[op.integer('atomic_rmw_op')]}"
     if op.name == "tt.extern_elementwise":
         return f"the library function {op.text('symbol')}"
-    return _NAMES.get(op.name) or ("tl." + op.name[3:] if op.name.startswith("tt.") else op.name)
+    if re.fullmatch(r"arith\.(ext|trunc|fpto|[su]ito)\w+|tt\.(fp_to_fp|bitcast)", op.name):
+        return "a cast"
+    return _NAMES.get(op.name) or re.sub(r"^(tt|math)\.", "tl.", op.name)
 
 
 def refusal(op: Op, fallback: Op, detail: str) -> CompileError:

@@ -79,7 +79,7 @@ class Writer:
         return result
 
     def constant(self, value: int | str, element: str) -> Tile:
-        literal = str(value)
+        literal = "false" if element == "i1" and str(value) == "0" else str(value)
         tile = self.value(f"arith.constant {literal}{f' : {element}' * (element != 'i1')}", (), element)
         return dataclasses.replace(tile, literal=literal, may_be_negative=literal.startswith("-"))
 

@@ -3,6 +3,7 @@
 #include "Dialect/Tile/IR/Analysis.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
 
@@ -30,8 +31,12 @@ LayoutAttr tile::coalesced(Operation *op) {
 }
 
 bool tile::isGather(Operation *op) {
-  return isa_and_nonnull<LoadOp, StoreOp, CopyOp>(op) &&
-         GlobalAccess(op).isGather();
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<LoadOp, StoreOp, CopyOp>([](auto access) {
+        return access.getStrides().empty() &&
+               isa<TensorType>(access.getAddress().getType());
+      })
+      .Default(false);
 }
 
 /// How many neighbours along `dimension` one warp holds.

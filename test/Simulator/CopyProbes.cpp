@@ -20,7 +20,6 @@ struct BoxForm {
   std::vector<uint32_t> box;
   std::vector<int> start;
   uint32_t swizzle = 0, sharedOffset = 0;
-  int64_t address = 0;
 
   uint32_t bytes() const {
     uint32_t total = elementBytes;
@@ -45,7 +44,6 @@ struct BoxForm {
     probe.sharedBytes = boxRoom + 8;
     probe.input = randomBytes(tensorRoom);
     TensorMapSpec &spec = probe.map.emplace();
-    spec.address = address;
     llvm::copy(extents, spec.extents.begin());
     llvm::copy(strides, spec.strides.begin());
     llvm::copy(box, spec.box.begin());
@@ -99,6 +97,7 @@ static Probe tensorStore(const BoxForm &form) {
 }
 
 static void addTensorCopies(std::vector<Probe> &probes) {
+  constexpr int far = 1 << 30;
   const BoxForm forms[] = {
       {"1d", 4, {1000}, {}, {64}, {952}},
       {"2d", 2, {40, 100}, {208}, {16, 24}, {3, 8}},
@@ -131,17 +130,15 @@ static void addTensorCopies(std::vector<Probe> &probes) {
       {"rows that end within 16 bytes", 2, {10, 37}, {96}, {8, 32}, {4, 16}},
       {"rows that end within 4 bytes", 1, {10, 37}, {96}, {8, 64}, {4, 0}, 64},
       {"wholly outside", 2, {10, 32}, {64}, {8, 32}, {10, 0}},
-      // Two dimensions with one stride clip a box at any row, from a base that
-      // lies before the tensor.
+      // Two dimensions with one stride clip a box at any row. A third, whose
+      // stride wraps around, takes off the rows that this adds.
       {"ragged rows",
        2,
-       {1 << 20, 16, 64},
-       {128, 128},
-       {1, 16, 64},
-       {8, 11, 0},
-       128,
-       0,
-       -2048},
+       {far + 1, 1 << 20, far, 64},
+       {(uint64_t(1) << 34) - 128, 128, 128},
+       {1, 1, 16, 64},
+       {far, 8, far - 5, 0},
+       128},
   };
   for (const BoxForm &form : forms)
     probes.insert(probes.end(), {tensorLoad(form), tensorStore(form)});

@@ -270,6 +270,11 @@ TEST(Reports, TensorLoads) {
   // The map promises more than the tensor has.
   probe.map->extents[0] = 2048;
   expectCaught(probe, "%r9, 0", "%r9, 1000", "out-of-bounds~byte 4096 of 'in'");
+  // The map starts before the tensor, which matters only to a box that is cut.
+  probe.map->address = -16;
+  probe.map->extents[0] = 64;
+  probe.body.replace(probe.body.find("%r9, 0"), 6, "%r9, 4");
+  expectCaught(probe, "%r9, 4", "%r9, 48", "out-of-bounds~filling in zeros");
 }
 
 TEST(Reports, TensorStores) {

@@ -232,6 +232,14 @@ Step TensorLoad::operator()() const {
   to.block->tensorLoads[access.agent] = {site, access.stamp, 0};
   auto copy = [&](uint32_t offset, uint64_t address, uint32_t size) {
     SharedPlace place{to.block, offset};
+    // Hopper touches the map's own address for what it fills with zeros.
+    if (GlobalMemory &memory = site.cluster->launch.memory;
+        size < chunkBytes && !memory.allows(box.spec.address, 1, false)) {
+      site.fail("out-of-bounds access",
+                "filling in zeros touches the tensor map's address, " +
+                    memory.describe(box.spec.address, 1));
+      return false;
+    }
     const uint8_t *source =
         size ? site.global(address, size, 1, false) : nullptr;
     if ((size && !source) || !place.touch(chunkBytes, access, viewpoint))

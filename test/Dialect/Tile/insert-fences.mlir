@@ -116,3 +116,81 @@ tile.kernel @after_roles attributes {target = "sm_90a", warps = 2} {
   // CHECK-NEXT: tile.barrier
   %0 = tile.read %second : !s -> !t
 }
+
+// The role that stores a slot fences for it, and holds it until TMA has read it.
+// CHECK-LABEL: @storing_role
+// CHECK: tile.pipe
+// CHECK-NEXT: tile.barrier
+// CHECK: tile.write
+// CHECK-NEXT: tile.commit
+// CHECK: tile.wait
+// CHECK-NEXT: tile.proxy_fence
+// CHECK-NEXT: tile.tma_store
+// CHECK-NEXT: tile.tma_store_wait
+// CHECK-NEXT: tile.release
+tile.kernel @storing_role attributes {target = "sm_90a", warps = 2} {
+^bb0(%map: !plan.tensor_map, %n: i32):
+  %c0 = arith.constant 0 : i32
+  %slots = tile.alloc {swizzle = 128} : !pair
+  %pipe = tile.pipe 2 (%slots : !pair)
+  %slot = tile.view %slots[%n, %c0, %c0] : !pair -> !s
+  tile.role attributes {warps = 1} {
+  ^bb0(%team: i32):
+    %x = arith.constant dense<1.0> : !t
+    tile.acquire %pipe[%n]
+    tile.write %x, %slot : !t, !s
+    tile.commit %pipe[%n]
+  }
+  tile.role attributes {warps = 1} {
+  ^bb0(%team: i32):
+    tile.wait %pipe[%n]
+    tile.tma_store %slot to %map[%n, %n] : !s
+    tile.release %pipe[%n]
+  }
+}
+
+// A block must outlast its peers' reads, which a barrier after them ensures.
+// CHECK-LABEL: @peer_read
+// CHECK: tile.read
+// CHECK-NEXT: tile.cluster_barrier{{$}}
+tile.kernel @peer_read attributes {target = "sm_90a", warps = 1, cluster = 2} {
+^bb0(%n: i32):
+  %buffer = tile.alloc : !s
+  %theirs = tile.view %buffer[%n, %n] peer %n : !s -> !s
+  %0 = tile.read %theirs : !s -> !t
+}
+
+// CHECK-LABEL: @peer_read_then_barrier
+// CHECK: tile.read
+// CHECK-NEXT: tile.cluster_barrier{{$}}
+// CHECK-NEXT: tile.block_id
+tile.kernel @peer_read_then_barrier attributes {target = "sm_90a", warps = 1, cluster = 2} {
+^bb0(%n: i32):
+  %buffer = tile.alloc : !s
+  %theirs = tile.view %buffer[%n, %n] peer %n : !s -> !s
+  %0 = tile.read %theirs : !s -> !t
+  tile.cluster_barrier
+  %1 = tile.block_id 0
+}
+
+// A copy into an acquired slot cannot meet the reads of a slot still held.
+// CHECK-LABEL: @copy_ahead
+// CHECK: tile.read
+// CHECK-NEXT: tile.acquire
+// CHECK-NEXT: tile.copy
+tile.kernel @copy_ahead attributes {target = "sm_80", warps = 4} {
+^bb0(%address: i64, %held: i32, %next: i32):
+  %c0 = arith.constant 0 : i32
+  %c8 = arith.constant 8 : i32
+  %c32 = arith.constant 32 : i32
+  %pitch = arith.constant 32 : i64
+  %one = arith.constant 1 : i64
+  %from = tile.multiple_of %address, 16 : i64
+  %slots = tile.alloc : !pair
+  %pipe = tile.pipe 2 (%slots : !pair)
+  %old = tile.view %slots[%held, %c0, %c0] : !pair -> !s
+  %new = tile.view %slots[%next, %c0, %c0] : !pair -> !s
+  %0 = tile.read %old : !s -> !t
+  tile.acquire %pipe[%next]
+  tile.copy %from strides [%pitch, %one] bounds [%c8, %c32] to %new : !s
+}

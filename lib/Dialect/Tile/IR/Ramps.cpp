@@ -130,7 +130,9 @@ class RampFinder {
 public:
   Ramps of(Value value) {
     if (!known.contains(value)) {
-      Ramps ramps = find(value);
+      Ramps ramps =
+          ++depth > deepest ? scattered(value.getType()) : find(value);
+      --depth;
       known[value] = std::move(ramps);
     }
     return known.at(value);
@@ -141,7 +143,10 @@ private:
   Ramps carried(scf::ForOp loop, BlockArgument argument);
   Ramp elementwise(Operation *op, size_t dimension);
 
+  /// Nothing is known of what lies further back, which keeps the stack small.
+  static constexpr int deepest = 512;
   DenseMap<Value, Ramps> known;
+  int depth = 0;
 };
 } // namespace
 

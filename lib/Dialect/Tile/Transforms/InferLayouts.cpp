@@ -61,6 +61,23 @@ static SmallVector<OpOperand *, 2> incoming(Operation *op, unsigned index) {
   return sources;
 }
 
+/// A free tile is rebuilt by recursion, so these ops, one in a thousand along
+/// any chain of tiles, must not stay free.
+static DenseSet<Operation *> breakLongChains(ArrayRef<Operation *> ops) {
+  DenseSet<Operation *> breaks;
+  DenseMap<Operation *, int> lengths;
+  for (Operation *op : ops) {
+    int length = 0;
+    for (Value tile : llvm::make_filter_range(op->getOperands(), isTile))
+      length = std::max(length, lengths.lookup(tile.getDefiningOp()) + 1);
+    if (length < 1000)
+      lengths[op] = length;
+    else
+      breaks.insert(op);
+  }
+  return breaks;
+}
+
 namespace {
 /// Which ops stop waiting for a layout, and take the fallback.
 enum class Force { Nothing, Reductions, Loops };
@@ -84,6 +101,7 @@ private:
   KernelOp kernel;
   bool spread;
   GatherGroups groups;
+  DenseSet<Operation *> breaks;
   DenseMap<Value, LayoutAttr> anchored;
   DenseMap<Operation *, LayoutAttr> working;
   DenseMap<std::pair<Value, Attribute>, Value> rebuilt;
@@ -163,10 +181,14 @@ void Inference::propagate(Operation *op, Force force) {
         anchor(result, anchored.lookup(source->get()));
     } else {
       anchor(result, forward(op, force));
-      continue;
+      if (!breaks.contains(op))
+        continue;
     }
-    if (force == Force::Loops && !changed)
-      anchor(result, fallback(op, result, groups));
+    if (force == Force::Loops && !changed) {
+      LayoutAttr layout = fallback(op, result, groups);
+      anchor(result, leadingValue(op) == result ? nearestLegalLayout(op, layout)
+                                                : layout);
+    }
   }
 }
 
@@ -272,6 +294,7 @@ LogicalResult Inference::run() {
           "has several results, which a tile.kernel cannot lower");
   }
 
+  breaks = breakLongChains(ops);
   auto sweep = [&](Force force) {
     changed = false;
     for (Operation *op : ops)

@@ -11,12 +11,12 @@ import dataclasses
 import functools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-import triton
+import triton  # type: ignore[import-untyped]
 
 from benchmarks import harness
 from examples import triton_kernels as kernels
@@ -29,7 +29,7 @@ def _unchanged(fn: Any) -> Any:
 
 
 def _case(
-    name: str, launch: Callable[..., torch.Tensor], shapes: list[tuple[int, ...]], elements: int, flops: int = 0
+    name: str, launch: Callable[..., torch.Tensor], shapes: Sequence[tuple[int, ...]], elements: int, flops: int = 0
 ) -> harness.Case:
     """`elements` counts those read and written. Triton's own result is the expected one."""
 

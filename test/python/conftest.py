@@ -5,6 +5,9 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 
 import kernel_mlir as km
 import pytest
@@ -79,11 +82,11 @@ def python():
 
 
 @pytest.fixture
-def load_triton(tmp_path):
+def load_triton(tmp_path: Path) -> Callable[[str], ModuleType]:
     """Imports source text, with `@triton.jit` on each function. Triton reads functions from their files."""
     numbers = itertools.count()
 
-    def load(source):
+    def load(source: str) -> ModuleType:
         path = tmp_path / f"kernels{next(numbers)}.py"
         imports = "import triton\nimport triton.language as tl\nfrom triton.language.extra import libdevice\n"
         path.write_text(imports + re.sub(r"(?m)^def ", "@triton.jit\ndef ", source) + "\n")

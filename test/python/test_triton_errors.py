@@ -1,6 +1,11 @@
 """What translating and launching refuse, and what a launch remembers."""
 
+import concurrent.futures
 import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import kernel_mlir as km
 import numpy as np
@@ -19,7 +24,7 @@ def fill(out, value, count, BLOCK: tl.constexpr = 64):
     tl.store(out + at, value, at < count)
 
 
-def line_of(module, text):
+def line_of(module: Any, text: str) -> str:
     with open(module.__file__) as file:
         return f"{module.__file__}:{next(n for n, line in enumerate(file, 1) if text in line)}:"
 
@@ -49,7 +54,7 @@ def line_of(module, text):
         ("for y in [x]: x += y", "Triton refuses this kernel"),
     ],
 )
-def test_refusals_give_the_name_and_the_line(load_triton, statement, message):
+def test_refusals_give_the_name_and_the_line(load_triton: Callable[[str], Any], statement: str, message: str) -> None:
     head = "def f(p, n):\n    i = tl.arange(0, 64)\n    x = tl.load(p + i)\n    m = x[:, None] + x[None, :]"
     module = load_triton(f"{head}\n    {statement}\n    tl.store(p + i, x)")
     with pytest.raises(km.CompileError) as error:
@@ -58,7 +63,7 @@ def test_refusals_give_the_name_and_the_line(load_triton, statement, message):
     assert message in str(error.value)
 
 
-def test_a_refusal_in_a_helper_also_gives_its_caller(load_triton):
+def test_a_refusal_in_a_helper_also_gives_its_caller(load_triton: Callable[[str], Any]) -> None:
     module = load_triton("def helper(p):\n    tl.atomic_xchg(p, 1)\ndef f(p):\n    helper(p + 1)")
     expected = f"{line_of(module, 'xchg')} error: tl.atomic_xchg .*{line_of(module, 'p + 1')} note: called from here"
     with pytest.raises(km.CompileError, match=re.compile(expected, re.DOTALL)):
@@ -72,7 +77,9 @@ def test_a_refusal_in_a_helper_also_gives_its_caller(load_triton):
         ("sm_86", torch.float16, "def f", "bytes of shared memory; sm_86 has 101376"),
     ],
 )
-def test_the_compilers_own_errors_point_at_python(load_triton, target, dtype, line, message):
+def test_the_compilers_own_errors_point_at_python(
+    load_triton: Callable[[str], Any], target: str, dtype: torch.dtype, line: str, message: str
+) -> None:
     module = load_triton(
         "def f(p, n):\n    at = p + tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128)[None, :]\n"
         "    total = tl.zeros((128, 128), tl.float32)\n    for i in range(n):\n"
@@ -102,7 +109,9 @@ def test_the_compilers_own_errors_point_at_python(load_triton, target, dtype, li
         ((fill, ["*fp32", "fp32", "i32"], {"BLOCK": 2**20}), {}, km.CompileError, "2048 elements a thread"),
     ],
 )
-def test_wrong_translations(arguments, settings, kind, message):
+def test_wrong_translations(
+    arguments: tuple[Any, ...], settings: dict[str, Any], kind: type[Exception], message: str
+) -> None:
     with pytest.raises(kind, match=message):
         km.triton.translate(*arguments, **settings)
 
@@ -134,18 +143,20 @@ OUT = torch.zeros(64)
         ((1,), (OUT[:10], 0, 11), {}, km.LaunchError, "out-of-bounds"),
     ],
 )
-def test_wrong_launches(grid, arguments, settings, kind, message):
+def test_wrong_launches(
+    grid: Any, arguments: tuple[Any, ...], settings: dict[str, Any], kind: type[Exception], message: str
+) -> None:
     with pytest.raises(kind, match=message):
         km.triton.compile(fill)[grid](*arguments, **settings)
     assert not OUT.any()
 
 
-def test_host_tensors_need_the_simulator():
+def test_host_tensors_need_the_simulator() -> None:
     with km.options(backend=None), pytest.raises(ValueError, match='backend="simulator"'):
         km.triton.compile(fill)[(1,)](OUT, 2, 3)
 
 
-def test_a_translations_promises_are_checked_when_it_is_called():
+def test_a_translations_promises_are_checked_when_it_is_called() -> None:
     launch = km.compile(km.triton.translate(fill, ["*fp32:16", "fp32", "i32:16"]))
     out = torch.zeros(64)
     launch(out, 2.0, 48, 1, 1, 1)
@@ -156,10 +167,10 @@ def test_a_translations_promises_are_checked_when_it_is_called():
         launch(out[1:], 2.0, 48, 1, 1, 1)
 
 
-def test_only_a_new_class_of_arguments_compiles(cache):
+def test_only_a_new_class_of_arguments_compiles(cache: Path) -> None:
     kernel, out = km.triton.compile(fill), torch.zeros(200)
 
-    def compiles(view, value, count):
+    def compiles(view: torch.Tensor, value: float, count: int) -> int:
         before = km.statistics()["compiled"]
         out.fill_(9)
         kernel[(triton.cdiv(count, 64),)](view, value, count)
@@ -175,13 +186,13 @@ def test_only_a_new_class_of_arguments_compiles(cache):
     assert out[0].signbit()
 
 
-def test_numpy_arrays():
+def test_numpy_arrays() -> None:
     out = np.zeros(5, np.int16)
     km.triton.compile(fill)[(1,)](out, np.int64(7), count=4)
     assert out.tolist() == [7, 7, 7, 7, 0]
 
 
-def test_a_changed_global_is_refused(load_triton):
+def test_a_changed_global_is_refused(load_triton: Callable[[str], Any]) -> None:
     module = load_triton("VALUE = tl.constexpr(3)\ndef f(out):\n    tl.store(out, VALUE)")
     kernel, out = km.triton.compile(module.f), torch.zeros(1)
     kernel[(1,)](out)
@@ -191,6 +202,20 @@ def test_a_changed_global_is_refused(load_triton):
         kernel[(1,)](out)
 
 
-def test_triton_is_optional(python):
+def test_triton_is_optional(python: Callable[..., Any]) -> None:
     code = "import sys; sys.modules['triton'] = None\nimport kernel_mlir as km\nkm.triton.compile(len)"
     assert "ImportError: kernel_mlir.triton needs Triton: pip install" in python(code).communicate()[1]
+
+
+def test_a_long_unrolled_chain_needs_little_stack(load_triton: Callable[[str], Any]) -> None:
+    module = load_triton(
+        "def f(p, s):\n    at = p + tl.arange(0, 128)\n    x = tl.load(at)\n"
+        "    for _ in tl.static_range(3000):\n        x = x * x + s\n    tl.store(at + x, x)"
+    )
+    previous = threading.stack_size(4 << 20)
+    try:
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            text = pool.submit(km.triton.translate, module.f, ["*i32", "i32"]).result()
+    finally:
+        threading.stack_size(previous)
+    assert text.count("arith.muli") >= 3000

@@ -3,6 +3,8 @@
 import math
 import os
 import random
+from collections.abc import Callable
+from typing import Any
 
 import kernel_mlir as km
 import pytest
@@ -20,12 +22,12 @@ pytestmark = [
 COMPARISONS = {"<": torch.lt, "<=": torch.le, ">": torch.gt, ">=": torch.ge, "!=": torch.ne}
 
 
-def launch(rng, fn, *args):
+def launch(rng: random.Random, fn: Any, *args: Any) -> None:
     with km.options(target=rng.choice(["sm_75", "sm_80", "sm_90a"])):
         km.triton.compile(fn)[(1,)](*args, num_warps=rng.choice([1, 2, 4, 4, 8]))
 
 
-def random_index(rng, leaves, depth):
+def random_index(rng: random.Random, leaves: list[tuple[str, torch.Tensor]], depth: int) -> tuple[str, torch.Tensor]:
     """An expression's text and its value, which often runs in aligned steps."""
     if not depth:
         return rng.choice(leaves)
@@ -51,7 +53,7 @@ def random_index(rng, leaves, depth):
     )
 
 
-def test_gathers_with_random_addresses_and_masks(seed, load_triton):
+def test_gathers_with_random_addresses_and_masks(seed: int, load_triton: Callable[[str], Any]) -> None:
     rng, rows, columns = random.Random(seed), 8, 256
     p, q = rng.choice([-32, 16, 48]), rng.choice([-3, 5, 32])
     i, j = torch.arange(rows)[:, None], torch.arange(columns)[None, :]
@@ -73,12 +75,12 @@ def test_gathers_with_random_addresses_and_masks(seed, load_triton):
     assert torch.equal(out, torch.stack(expected)), source
 
 
-def random_shape(rng, elements):
+def random_shape(rng: random.Random, elements: int) -> tuple[int, ...]:
     cuts = sorted(rng.randint(0, int(math.log2(elements))) for _ in range(rng.randrange(3)))
     return tuple(2 ** (b - a) for a, b in zip([0, *cuts], [*cuts, int(math.log2(elements))]))
 
 
-def random_step(rng, x):
+def random_step(rng: random.Random, x: torch.Tensor) -> tuple[str, torch.Tensor]:
     """A statement that changes `x`, and its result."""
     axis, order = rng.randrange(x.ndim), rng.sample(range(x.ndim), x.ndim)
     shape, flat = random_shape(rng, x.numel()), x.numel() // 2
@@ -112,7 +114,7 @@ def random_step(rng, x):
     return text, result()
 
 
-def test_random_rearrangements(seed, load_triton):
+def test_random_rearrangements(seed: int, load_triton: Callable[[str], Any]) -> None:
     rng = random.Random(seed)
     shape = random_shape(rng, rng.choice([4, 64, 512, 2048, 4096]))
     x = first = torch.randint(-4, 5, shape)
@@ -128,7 +130,7 @@ def test_random_rearrangements(seed, load_triton):
     assert torch.equal(out, x), source
 
 
-def test_random_matmuls(seed):
+def test_random_matmuls(seed: int) -> None:
     rng = random.Random(seed)
     target = rng.choice(["sm_75", "sm_80", "sm_89", "sm_90a", "sm_90a", "sm_90a"])
     dtypes = [torch.half, torch.half, torch.float32] + [torch.bfloat16] * (target != "sm_75")

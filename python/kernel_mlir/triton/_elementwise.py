@@ -10,7 +10,9 @@ from ._ttir import Op, Value
 from ._writer import BITS, Tile, Writer
 
 _FUSABLE = ("arith.addf", "arith.subf", "arith.mulf")
-_KEEPS_SIGN = {f"arith.{name}" for name in ("addi", "andi", "extsi", "maxsi", "minsi", "muli", "select", "shli", "shrsi")}
+_KEEPS_SIGN = {
+    f"arith.{name}" for name in ("addi", "andi", "extsi", "maxsi", "minsi", "muli", "select", "shli", "shrsi")
+}
 _LIBRARY = {
     f"__nv_{name}f": f"math.{name}"
     for name in (

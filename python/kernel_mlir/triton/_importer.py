@@ -133,7 +133,9 @@ class Importer:
         if initial:
             pairs = ", ".join(f"{x.name} = {first.name}" for x, first in zip(current, initial))
             header += f" iter_args({pairs}) -> ({types(initial)})"
-        stages = f" {{tile.stages = {op.integer('tt.num_stages')}}}" if "tt.num_stages" in op.attributes else ""
+        stages = ""
+        if "tt.num_stages" in op.attributes:
+            stages = f" {{tile.stages = {_products.buffers(op.integer('tt.num_stages'), self._capability)}}}"
         with w.nested(f"{header} : {start.element}", results, stages):
             with self.memory.region(repeats=True):
                 passed = self._run(body, [counter, *meaning(current)])

@@ -9,6 +9,11 @@ from ._writer import Tile, Writer, names, types
 _PRECISIONS = ("tf32", "tf32x3", "ieee", "bf16x3", "bf16x6")
 
 
+def buffers(stages: int, capability: int) -> int:
+    """For Triton's `num_stages`. Before Hopper it keeps one stage in registers, and kernels are tuned to just fit."""
+    return max(1, stages - 1 if capability < 90 and stages > 2 else stages)
+
+
 def _repeated(w: Writer, x: Tile, axis: int, least: int) -> Tile:
     return x if x.shape[axis] >= least else w.concat([x] * (least // x.shape[axis]), axis)
 

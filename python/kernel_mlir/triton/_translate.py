@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import _native, _options, _programs
-from . import _frontend, _parameters
+from . import _frontend, _parameters, _products
 from ._entry import HOST_FUNCTION, Entry
 from ._frontend import JitFunction
 from ._importer import Importer
@@ -56,7 +56,8 @@ def specialise(
     importer.call(kernel, entry.bind(parameters))
     name = re.sub(r"\W", "_", fn.__name__, flags=re.ASCII)
     name += "_kernel" * (name.strip("_") in ("", HOST_FUNCTION))
-    text = _native.lay_out_tiles(entry.module(name, target, warps, location), max(stages, 1), locations)
+    depth = _products.buffers(stages, capability)
+    text = _native.lay_out_tiles(entry.module(name, target, warps, location), depth, locations)
     return Translation(text, frozenset(importer.memory.written))
 
 
@@ -85,7 +86,7 @@ def translate(
         constexprs: The values of the other parameters, unless they have defaults.
         target: Such as `sm_80`. By default that of the options, or of the first GPU, or else `sm_90a`.
         num_warps: The size of a block.
-        num_stages: How many copies of a product's operands a loop keeps in shared memory.
+        num_stages: The depth of the pipeline of a loop's products.
 
     Raises:
         CompileError: The kernel uses something that is not supported. The message gives its Python line.

@@ -13,6 +13,7 @@ using llvm::StringRef;
 static Bytes smallIntegers(StringRef type, size_t bytes) {
   const llvm::fltSemantics &format = type == "f16"    ? APFloat::IEEEhalf()
                                      : type == "bf16" ? APFloat::BFloat()
+                                     : type == "tf32" ? APFloat::IEEEsingle()
                                                       : APFloat::Float8E4M3FN();
   uint64_t codes[7];
   for (int value = -3; value <= 3; ++value) {
@@ -24,6 +25,9 @@ static Bytes smallIntegers(StringRef type, size_t bytes) {
   if (type == "e4m3")
     for (uint8_t &code : data)
       code = codes[code % 7];
+  else if (type == "tf32")
+    for (uint32_t &code : viewAs<uint32_t>(data))
+      code = codes[code % 7] | code >> 19; // The low 13 bits must not count.
   else
     for (uint16_t &code : viewAs<uint16_t>(data))
       code = codes[code % 7];
@@ -90,7 +94,7 @@ static void addFragmentMoves(std::vector<Probe> &probes) {
 }
 
 static Probe mmaProbe(StringRef type, unsigned depth) {
-  unsigned rhsRegisters = depth == 8 ? 1 : 2;
+  unsigned rhsRegisters = depth == 8 && type != "tf32" ? 1 : 2;
   Probe probe{
       fill("mma.sync.aligned.m16n8k$0.row.col.f32.$1.$1.f32", depth, type)};
   probe.body = loadOperands + startSums(4) +
@@ -162,8 +166,9 @@ static Probe wgmmaProbe(const WgmmaForm &form) {
 
 void addMatrixProbes(std::vector<Probe> &probes) {
   addFragmentMoves(probes);
-  probes.insert(probes.end(), {mmaProbe("f16", 8), mmaProbe("f16", 16),
-                               mmaProbe("bf16", 16), mmaProbe("e4m3", 32)});
+  probes.insert(probes.end(),
+                {mmaProbe("f16", 8), mmaProbe("f16", 16), mmaProbe("bf16", 16),
+                 mmaProbe("e4m3", 32), mmaProbe("tf32", 8)});
   auto add = [&](const WgmmaForm &form) { probes.push_back(wgmmaProbe(form)); };
   for (unsigned swizzle : {0, 32, 64, 128}) {
     add({.swizzle = swizzle});

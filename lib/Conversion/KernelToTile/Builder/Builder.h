@@ -48,7 +48,7 @@ public:
   LogicalResult describeOperands(Operation *op);
   /// One of those operands, or an empty array for an absent one.
   Array array(Value operand) const { return operands.lookup(operand); }
-  /// Uninitialised, with rows padded to start on 16 bytes.
+  /// Uninitialised, with rows padded to start on 16 bytes, or long ones on 128.
   Array workspace(ArrayRef<Expr> extents, Type element);
   Expr smCount();
   void require(const Expr &condition, const Twine &message,

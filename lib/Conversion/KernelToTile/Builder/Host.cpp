@@ -61,7 +61,10 @@ LogicalResult ScheduleBuilder::describeOperands(Operation *op) {
 
 Array ScheduleBuilder::workspace(ArrayRef<Expr> extents, Type element) {
   Array array{{}, Exprs(extents), Exprs(extents.size(), 1), element};
-  int64_t vector = 16 / array.bytes();
+  // TMA is far slower on rows that straddle cache lines.
+  bool isShort =
+      extents.back().constant().value_or(INT32_MAX) * array.bytes() <= 1024;
+  int64_t vector = (isShort ? 16 : 128) / array.bytes();
   Expr size = ceilDiv(extents.back(), vector) * vector;
   for (int64_t d = array.rank() - 2; d >= 0; --d) {
     array.strides[d] = size;

@@ -112,7 +112,8 @@ FailureOr<Variants> kernel::configure(ScheduleBuilder &b, DeltaRuleOp op) {
       sequences * (op.getHeads() * llvm::divideCeil(op.getValueSize(), 64));
   Expr useNarrow = slices <= b.smCount();
   if (canSplit(op, b.gpu) && given.getSegment() != 0)
-    useNarrow = useNarrow & ~(equal(sequences, 1) &
-                              (slices * 3 <= b.smCount()) & (tokens > 2048));
+    useNarrow =
+        useNarrow & ~(equal(sequences, 1) & (slices * 3 <= b.smCount()) &
+                      (tokens * op.getHeads() > 32768));
   return Variants{{*narrow, useNarrow}, {*wide, true}};
 }

@@ -34,11 +34,11 @@ void ChunkAlgorithm::loadKeys(const Item &item, const Expr &index,
     queries.load(cornerOf(item, index, p.q), to.q, slot);
 }
 
-/// Rows of M lie past V's last column, and so get zeros.
+/// Rows of M have no values. Zeros would be slower to load than some to ignore.
 void ChunkAlgorithm::loadValues(const Item &item, const Expr &index,
                                 const ChunkBuffers &to, Slot &slot) const {
   Corner corner = cornerOf(item, index, p.v);
-  corner.column = item(FirstRow);
+  corner.column = select(item(FirstRow) < p.valueSize, item(FirstRow), 0);
   values.load(corner, to.v, slot);
 }
 

@@ -33,13 +33,17 @@ DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
     return;
 
   // A segment is a block's fair share of the tokens. Splitting does 2.5 times
-  // the work, so it pays only for sequences of several shares.
+  // the work, so it pays only for sequences of several shares. Where shares are
+  // short, half as many save more in chaining and start-up than they lose.
   if (tile.segment) {
     splitAbove = segmentLength = *tile.segment * tile.chunk;
   } else {
     Expr shares = clamp(b.smCount() / (heads * slices(DeltaPass::Main)), 1, 32);
+    Expr isShort = tokens < shares * (12 * 64);
+    shares = select(isShort, shares / 2 + select(shares > 8, 0, 1), shares);
     segmentLength = max(ceilDiv(tokens, shares * 64), 4) * 64;
-    splitAbove = min(segmentLength * 3 + 512, INT32_MAX);
+    splitAbove =
+        min(segmentLength * select(isShort, b.i64(2), 3) + 512, INT32_MAX);
   }
   slots = select(tokens > splitAbove, (max(tokens, 1) - 1) / segmentLength,
                  b.i64(0));

@@ -68,8 +68,10 @@ Exprs ChunkAlgorithm::advance(const Item &item, const Expr &skip,
   Expr recalled =
       products.finish(products.start(old.operand, in.k.transposed()))[0];
   reach(Step::DoneWithValues);
-  Narrowed error(b, fma(old.unscaled(recalled), recall, wanted.f32()),
-                 p.element);
+  wanted = hasOutput()
+               ? wanted.f32()
+               : select(item(FirstRow) < p.valueSize, wanted.f32(), 0.0);
+  Narrowed error(b, fma(old.unscaled(recalled), recall, wanted), p.element);
 
   // The registers hold only two sums besides the state, so this one waits its
   // turn.

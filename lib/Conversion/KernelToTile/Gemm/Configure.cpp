@@ -1,4 +1,4 @@
-// Chooses tiles by a model of waves, traffic and shared memory.
+// Lists the tiles that a GEMM may use, and gives each range of rows the best.
 
 #include "Fma.h"
 
@@ -7,87 +7,39 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-namespace {
-using Sizes = GemmSizes;
-
-/// What one multiprocessor does in a cycle, and the card as a whole.
-struct Rates {
-  double flops, fromL2, fromMemory;
-};
-} // namespace
-
-static Rates ratesOf(const GpuTarget &gpu, int64_t bytes) {
-  double wide = bytes == 1 ? 2 : 1;
-  if (gpu.isHopper())
-    return {4096 * wide, 44, 1700};
-  return gpu.capability == 80
-             ? Rates{2048, 36, 1200}
-             : Rates{1024 * wide, 24, gpu.capability == 75 ? 200.0 : 400.0};
-}
-
-/// In cycles.
-static double estimate(const GemmTile &t, const GemmProblem &p, Sizes s,
-                       const GpuTarget &gpu) {
-  Rates rates = ratesOf(gpu, p.bytes());
-  double bytes = double(p.bytes()), m = double(t.m), n = double(t.n),
-         k = double(t.k);
-  s.n *= double(p.parts(1));
-  double traffic =
-      s.batches * ((s.m + s.n) * s.k * bytes +
-                   s.m * s.n / double(p.parts(1)) * double(p.out.bytes()));
-  if (t.swap)
-    std::swap(s.m, s.n);
-  double cluster = double(t.cluster), split = double(t.splitK);
-  double blocks = s.batches * std::ceil(s.m / (m * cluster)) * cluster *
-                  std::ceil(s.n / n) * split;
-  double resident = double(residentBlocks(t, p, gpu));
-  // Large clusters leave a few multiprocessors of each group without a block.
-  double processors =
-      gpu.typicalSmCount * (t.splitK > 2 && resident == 1 ? 0.91 : 1);
-  double each = std::ceil(blocks / processors),
-         together = std::min(each, resident);
-
-  // A stage takes the longest of its products, its reads of shared memory and
-  // its copies, which cannot come faster than the stages in flight allow.
-  double reads = gpu.isHopper() ? m + n * m / 64
-                                : m * double(t.warpsN) + n * double(t.warpsM);
-  double copies = (m + n / cluster) * k * bytes / rates.fromL2;
-  double products = std::max(2 * m * n * k / rates.flops,
-                             (reads + (m + n) / 2) * k * bytes / 128);
-  double stage = std::max({products + copies / 16, copies + products / 16,
-                           1400 / (double(t.stages - 1) * together)});
-  double ending = 600 + m * n / 24 + (t.splitK > 1 ? 2000 + m * n / 8 : 0);
-  double busy =
-      each * (std::ceil(s.k / (k * split)) * stage + ending / together) +
-      (t.cluster > 1 ? 400 : 0);
-  return std::hypot(std::pow(busy, 4),
-                    std::pow(traffic / rates.fromMemory + ending, 4));
-}
-
 /// Every legal tile that agrees with `given`, or else why there is none.
 static llvm::Expected<SmallVector<GemmTile>>
 candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
-  SmallVector<GemmTile> drafts;
+  // Multicast was never faster where we measured it, so it is only on request.
+  SetVector<GemmTile, SmallVector<GemmTile, 0>, std::set<GemmTile>> drafts;
+  // The partial sums of other widths are slow to add up.
+  bool canSplit = gpu.isHopper() && !GemmOp(p.op).getBatchInvariant();
   auto draft = [&](int64_t m, int64_t n, int64_t warpsM, int64_t warpsN,
                    int64_t swap) {
-    for (int64_t depth : gpu.isHopper() ? SmallVector<int64_t>{128}
-                                        : SmallVector<int64_t>{128, 64})
-      for (auto [cluster, split] :
-           {std::pair{1, 1}, {2, 1}, {1, 2}, {1, 4}, {1, 8}})
-        if (split == 1 || !GemmOp(p.op).getBatchInvariant())
-          drafts.push_back({m, n, depth / p.bytes(), warpsM, warpsN, 0, cluster,
-                            split, swap});
+    for (int64_t depth : SmallVector<int64_t>{128, !gpu.isHopper() ? 64
+                                                   : swap          ? 256
+                                                                   : 128})
+      for (int64_t split = 1;
+           split <=
+           (canSplit && llvm::isPowerOf2_64(n) && (swap || n >= 64) ? 8 : 1);
+           split *= 2)
+        drafts.insert(
+            {m, n, depth / p.bytes(), warpsM, warpsN, 0, 1, split, swap});
   };
   if (gpu.isHopper()) {
     for (int64_t m : {128, 64})
-      for (int64_t n : {256, 224, 192, 160, 128, 96, 64, 32})
+      for (int64_t n = 256; n >= 32; n -= 16)
         draft(m, n, m / 16, 1, 0);
     for (int64_t m : {64, 128})
-      for (int64_t n : {8, 16, 32, 64, 128})
-        draft(m, n, p.parts(1) > 1 ? 4 : m / 16, 1, 1);
+      for (int64_t n : {8, 16, 32, 48, 64, 96, 128})
+        draft(m, n, p.parts(1) > 1 || n < 48 ? 4 : m / 16, 1, 1);
+    if (p.parts(1) > 1)
+      for (int64_t n : {8, 16, 32})
+        draft(256, n, 4, 1, 1);
   } else {
     for (auto [m, n, warpsM, warpsN] : {std::array{128, 128, 2, 2},
                                         {128, 256, 2, 4},
+                                        {256, 128, 4, 2},
                                         {64, 128, 2, 2},
                                         {64, 64, 2, 2},
                                         {32, 64, 1, 4},
@@ -149,9 +101,12 @@ FailureOr<Variants> kernel::configure(ScheduleBuilder &b, GemmOp op) {
     return emitError(op.getLoc(), toString(tiles.takeError()));
 
   Variants choices;
-  for (const GemmTile &tile : *tiles)
+  std::vector<GemmCost> costs;
+  for (const GemmTile &tile : *tiles) {
     choices.push_back({tile.toAttr(b.getContext()), {}});
+    costs.emplace_back(tile, p, b.gpu);
+  }
   return shareRows(p, choices, [&](size_t choice, GemmSizes sizes) {
-    return estimate((*tiles)[choice], p, sizes, b.gpu);
+    return costs[choice](sizes);
   });
 }

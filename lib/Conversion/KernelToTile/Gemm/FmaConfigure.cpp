@@ -10,7 +10,7 @@ using namespace mlir::kernel;
 // The first lane digits are 2 x 2, in which neighbouring lanes read the same 16
 // bytes of shared memory and so share a cycle.
 static constexpr FmaTile drafts[] = {
-    {128, {{{128, 8, 4, 2}, {128, 4, 8, 2}}}, 8},
+    {128, {{{128, 8, 4, 2}, {128, 4, 8, 2}}}, 16},
     {256, {{{128, 4, 8, 2}, {128, 4, 8, 2}}}, 16},
     {128, {{{64, 4, 4, 2}, {128, 4, 8, 2}}}, 16},
     {128, {{{64, 4, 4, 2}, {64, 2, 8, 2}}}, 16},

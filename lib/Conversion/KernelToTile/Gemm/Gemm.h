@@ -79,6 +79,25 @@ struct GemmSizes {
   double batches, m, n, k;
 };
 
+/// The time that one tensor-core tile takes on calls of any size.
+class GemmCost {
+public:
+  GemmCost(const GemmTile &tile, const GemmProblem &problem,
+           const GpuTarget &gpu);
+  double operator()(GemmSizes sizes) const;
+
+private:
+  double withWgmma(GemmSizes sizes) const;
+  double withMmaSync(GemmSizes sizes) const;
+
+  const GpuTarget *gpu;
+  double m, n, k, warpsM, warpsN, stages, cluster, split, resident, bytes,
+      outBytes, parts;
+  bool swap;
+  /// Whether the output's rows take whole vectors.
+  bool isStoredWhole;
+};
+
 /// Gives each range of M the cheapest of a few of `choices`.
 Variants shareRows(const GemmProblem &problem, ArrayRef<Variant> choices,
                    function_ref<double(size_t choice, GemmSizes)> cost);

@@ -1,3 +1,4 @@
+import importlib.util
 import subprocess
 import sys
 import zipfile
@@ -27,6 +28,11 @@ def test_the_wheel_is_small_and_self_contained(python, cache, tmp_path):
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True
     )
     assert output_of(python(CALL, PYTHONPATH=str(site), PATH="")) == f"{site}/kernel_mlir/__init__.py 16.0\n"
+
+    if importlib.util.find_spec("triton"):
+        # Triton's library holds another LLVM, which this loads first.
+        beside = output_of(python("import triton._C.libtriton" + CALL, PYTHONPATH=str(site), PATH=""))
+        assert beside.endswith(" 16.0\n")
 
     library = site / "kernel_mlir/libkernel_mlir.so"
     dynamic = subprocess.check_output(["readelf", "-d", library], text=True).splitlines()

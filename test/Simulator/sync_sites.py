@@ -19,6 +19,7 @@ SITE = (
     r"|wgmma\.(fence|wait_group)|cp\.async(\.bulk)?\.wait|griddepcontrol\.wait"
 )
 LANE_WRITE = r"(st|atom|red)\.\S*shared|stmatrix|cp\.async\.(ca|cg|wait)"
+READ = r"ld\.\S*shared|ldmatrix|wgmma\.mma|cp\.async\.bulk\.tensor"
 # What one lane does that another may need to hear of.
 LANE_WORK = rf"{LANE_WRITE}|ld\.\S*shared|ldmatrix|fence\.proxy|mbarrier\.init|cp\.async\.bulk\.wait"
 WARP_WORK = rf"{LANE_WORK}|wgmma\.(mma|wait)|mbarrier|cp\.async\.bulk\.tensor|griddepcontrol\.wait"
@@ -145,6 +146,10 @@ def why_redundant(site, dependent):
         work = [other for other in before | after if other and other.is_a(WARP_WORK)]
         if all(other.elected for other in work):
             return "the elected lane alone uses shared memory on both sides"
+        if all(other.is_a(r"cp\.async\.bulk\.wait") for other in site.before) and not site.can_meet(
+            LANE_WRITE, "before", PIPE_WAIT
+        ):
+            return "the lane that waited for its TMA stores is the one that arrives"
         if not site.can_meet(LANE_WRITE, "before", rf"{BARRIER}|wgmma\.wait") and all(
             other and (other.is_a(r"mbarrier\.arrive") or not other.is_a(WARP_WORK))
             for other in site.reach("after", BARRIER)
@@ -156,6 +161,8 @@ def why_redundant(site, dependent):
                 return "nothing uses shared memory between it and the same barrier, or the kernel's start or end"
         if site.can_meet(PIPE_WAIT, "before", BLOCK_BARRIER) and not site.can_meet(LANE_WORK, "before", PIPE_WAIT):
             return "the warps have all been through a pipe since they last used shared memory"
+        if site.can_meet(LANE_WRITE, "before", BLOCK_BARRIER) and not site.can_meet(READ, "after", BLOCK_BARRIER):
+            return "another barrier comes before anything reads what was written"
     elif site.is_a(r"fence\.proxy"):
         if not site.can_meet(LANE_WRITE, "before", r"fence\.proxy"):
             return "the thread has not written shared memory since its last proxy fence"

@@ -21,25 +21,59 @@ static int64_t registerCount(Type type) {
   return layout ? countOf(layout.getReg()) : 1;
 }
 
+/// The fours in which a tile of bytes crosses a branch, or none. One by one,
+/// each byte would take a register.
+static SmallVector<Run> wordsOf(Type type) {
+  LayoutAttr layout = layoutOf(type);
+  if (!layout || getElementTypeOrSelf(type).getIntOrFloatBitWidth() != 8)
+    return {};
+  int64_t rank = std::ssize(shapeOf(type));
+  for (int64_t d : llvm::seq(rank))
+    if (runLength(layout, d) % 4 == 0)
+      return Lowering::runsOf(layout, rank, d, 4);
+  return {};
+}
+
 /// Rebuilds an `scf` op or terminator with each tile spread into registers.
 LogicalResult Lowering::lowerControlFlow(Operation *op) {
   auto spread = [&](TypeRange types) {
     SmallVector<Type> result;
     for (Type type : types)
-      result.append(registerCount(type), scalarType(type));
+      if (size_t words = wordsOf(type).size())
+        result.append(words, b.getI32Type());
+      else
+        result.append(registerCount(type), scalarType(type));
     return result;
   };
   auto gather = [&](ValueRange originals, ValueRange lowered) {
     for (Value value : originals) {
-      bind(value, lowered.take_front(registerCount(value.getType())));
-      lowered = lowered.drop_front(registerCount(value.getType()));
+      Type type = value.getType();
+      SmallVector<Run> words = wordsOf(type);
+      size_t count = words.empty() ? registerCount(type) : words.size();
+      Registers held(lowered.take_front(count));
+      held.resize(registerCount(type));
+      for (auto [run, word] : llvm::zip(words, lowered))
+        for (auto [reg, byte] :
+             llvm::zip(run.registers, unpack(word, scalarType(type))))
+          held[reg] = byte;
+      bind(value, std::move(held));
+      lowered = lowered.drop_front(count);
     }
   };
 
   OperationState state(op->getLoc(), op->getName());
   state.addAttributes(op->getAttrs());
-  for (Value operand : op->getOperands())
-    state.addOperands(registers(operand));
+  for (Value operand : op->getOperands()) {
+    SmallVector<Run> words = wordsOf(operand.getType());
+    if (words.empty())
+      state.addOperands(registers(operand));
+    for (const Run &run : words)
+      state.addOperands(
+          pack(llvm::map_to_vector(
+                   run.registers,
+                   [&](int64_t reg) { return registers(operand)[reg]; }),
+               b.getI32Type()));
+  }
   state.addTypes(spread(op->getResultTypes()));
   for (Region &region : op->getRegions()) {
     Region *lowered = state.addRegion();

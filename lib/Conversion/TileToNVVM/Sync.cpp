@@ -59,6 +59,8 @@ void Lowering::lower(CommitOp op) {
   }
   Value barrier =
       pointer(barrierAddress(op.getPipe(), op.getIndex(), /*full=*/true), 3);
+  if (op.getPipe().getDefiningOp<PipeOp>().everyThreadCommits())
+    return arrive(b, barrier);
   syncWarp();
   when(isElected(), [&] {
     if (!op.getBytes())
@@ -77,6 +79,8 @@ void Lowering::lower(ReleaseOp op) {
     return;
   Value barrier =
       pointer(barrierAddress(op.getPipe(), op.getIndex(), /*full=*/false), 3);
+  if (op.getPipe().getDefiningOp<PipeOp>().everyThreadReleases())
+    return arrive(b, barrier);
   syncWarp();
   if (!op.getPipe().getDefiningOp<PipeOp>().spansCluster())
     return when(isElected(), [&] { arrive(b, barrier); });

@@ -37,25 +37,34 @@ void kernel::launchChain(const DeltaProblem &p) {
         changes.load({(s.firstSlot + slot.index) * p.heads + head, 0, 0},
                      change[slot.index], slot);
       };
-      // Each step's N and decay are loaded during the step before.
+      // Each step's terms are loaded during the step before.
       auto termsOf = [&](const Expr &index) -> Exprs {
         Expr slot = s.firstSlot + index, exists = index < s.slots;
-        return {products.asSum(p.loadSaved(slot, head, first, rows, exists)),
-                b.load(p.decay[slot][head], {}, exists)};
+        return {
+            products.asSum(p.loadSaved(slot, head, first, rows, exists)),
+            b.withLayout(
+                b.load(p.diagonal[slot][head].expanded(0), {1, size}, exists),
+                tile::fitLayout(tile::accumulatorLayout(b.getContext(),
+                                                        {rows, size}, warps),
+                                {1, size})),
+            b.load(p.decay[slot][head], {}, exists)};
       };
       Exprs carried = termsOf(0);
-      carried.insert(carried.begin(), state);
-      pipelinedLoop(b, pipe, s.slots, carried, fetch,
-                    [&](const Expr &index, const Exprs &before) -> Exprs {
-                      Exprs terms = termsOf(index + 1);
-                      Narrowed old(b, before[0], p.element);
-                      Expr kept = products.finish(
-                          products.start(old.operand, change[index],
-                                         old.scaled(before[0])))[0];
-                      Expr next = fma(old.unscaled(kept), before[2], before[1]);
-                      p.storeSaved(next, s.firstSlot + index, head, first);
-                      return {next, terms[0], terms[1]};
-                    });
+      carried.push_back(state);
+      pipelinedLoop(
+          b, pipe, s.slots, carried, fetch,
+          [&](const Expr &index, const Exprs &old) {
+            Expr added = old[0], diagonal = old[1], decay = old[2],
+                 before = old[3];
+            Narrowed decayed(b, before * decay, p.element);
+            Expr sum = decayed.scaled(fma(before, diagonal, added));
+            Exprs next = termsOf(index + 1);
+            sum = products.finish(
+                products.start(decayed.operand, change[index], sum))[0];
+            next.push_back(decayed.unscaled(sum));
+            p.storeSaved(next.back(), s.firstSlot + index, head, first);
+            return next;
+          });
     });
   });
 }

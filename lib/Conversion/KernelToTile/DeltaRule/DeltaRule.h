@@ -77,8 +77,9 @@ struct DeltaProblem {
   /// `[2 * slots, H, V, K]`: each slot's N, which chaining turns into the state
   /// after it, and then the state before each sequence's first.
   Array saved;
-  /// M = decay * (I + change). `[slots * H, K, K]` and `[slots, H]`.
-  Array change, decay;
+  /// M = diag(diagonal) + decay * change, of which only `change` is rounded to
+  /// 16 bits: `[slots, H, K]`, `[slots, H]` and `[slots * H, K, K]`.
+  Array diagonal, decay, change;
 
   int64_t slices(DeltaPass pass) const;
   Expr itemCount(DeltaPass pass) const;

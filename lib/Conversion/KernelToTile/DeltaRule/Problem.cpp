@@ -40,7 +40,10 @@ DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
   } else {
     Expr shares = clamp(b.smCount() / (heads * slices(DeltaPass::Main)), 1, 32);
     Expr isShort = tokens < shares * (12 * 64);
-    shares = select(isShort, shares / 2 + select(shares > 8, 0, 1), shares);
+    shares =
+        select(isShort,
+               shares / 2 + select(shares * slices(DeltaPass::Main) > 8, 0, 1),
+               shares);
     segmentLength = max(ceilDiv(tokens, shares * 64), 4) * 64;
     splitAbove =
         min(segmentLength * select(isShort, b.i64(2), 3) + 512, INT32_MAX);
@@ -50,6 +53,7 @@ DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
   saved = b.workspace({slots * 2, heads, valueSize, keySize}, b.getF32Type());
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
+  diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
 }
 
 int64_t DeltaProblem::slices(DeltaPass pass) const {

@@ -143,12 +143,12 @@ void ChunkAlgorithm::storeState(const Item &item, const Expr &skip,
 
   Expr slot = item(SavedRow), row = rowOfTransition(p, first);
   b.when(row < 0, [&] { p.storeSaved(state[0], slot, head, first); });
-  // Only M's change from the identity is rounded, as in any one chunk.
   b.when(row >= 0, [&] {
     Shape shape = state[0].shape();
-    Expr identity =
-        select(equal(b.iota(shape, 0) + row, b.iota(shape, 1)), 1.0, 0.0);
-    b.store(state[0] * exp2(min(-state[1], 100.0)) - identity,
+    Expr onDiagonal = equal(b.iota(shape, 0) + row, b.iota(shape, 1));
+    b.store(b.reduce(select(onDiagonal, state[0], 0.0), tile::Combiner::add, 1),
+            p.diagonal[slot][head].from(0, row).expanded(1));
+    b.store(select(onDiagonal, 0.0, state[0] * exp2(min(-state[1], 100.0))),
             p.change[slot * p.heads + head].from(0, row));
     b.store(exp2(state[1]), p.decay[slot][head], equal(row, 0));
   });

@@ -156,6 +156,24 @@ bool PipeOp::spansCluster() {
   });
 }
 
+static bool threadsAccess(Value view) {
+  return llvm::any_of(view.getUsers(), [](Operation *user) {
+    return isa<ViewOp>(user) ? threadsAccess(user->getResult(0))
+                             : isa<ReadOp, WriteOp>(user);
+  });
+}
+
+// One lane could speak for its warp, but compute-sanitizer would report a race.
+bool PipeOp::everyThreadReleases() {
+
+  return !spansCluster() && llvm::any_of(getBuffers(), threadsAccess);
+}
+
+bool PipeOp::everyThreadCommits() {
+  return everyThreadReleases() &&
+         llvm::none_of((*this)->getUsers(), llvm::IsaPred<TmaLoadOp>);
+}
+
 LogicalResult PipeOp::verify() {
   for (Value buffer : getBuffers()) {
     if (!buffer.getDefiningOp<AllocOp>())

@@ -1,4 +1,5 @@
-// Counts what each barrier waits for. Every warp arrives once, by one lane.
+// Counts what each barrier waits for: each thread where threads touch the
+// pipe's buffers, and otherwise one lane of each warp.
 
 #include "Dialect/Tile/IR/Analysis.h"
 #include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
@@ -67,8 +68,10 @@ static LogicalResult planPipe(PipeOp pipe, int64_t cluster) {
   }
   if (!gpuOf(pipe).isHopper())
     return success();
-  pipe.setCommits(*commits);
-  pipe.setReleases(*releases * (pipe.spansCluster() ? cluster : 1));
+  pipe.setCommits(*commits * (pipe.everyThreadCommits() ? warpSize : 1));
+  pipe.setReleases(*releases * (pipe.spansCluster()          ? cluster
+                                : pipe.everyThreadReleases() ? warpSize
+                                                             : 1));
   for (Operation *user : pipe->getUsers())
     if (auto load = dyn_cast<TmaLoadOp>(user);
         load && failed(chargeBytes(load, cluster)))

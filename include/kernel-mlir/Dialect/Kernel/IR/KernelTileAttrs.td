@@ -131,7 +131,7 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
     Other fields that are left out are chosen by `kernel-configure`.
 
     ```mlir
-    #kernel.delta_tile<chunk = 64, value_slice = 128, stages = 3>
+    #kernel.delta_tile<chunk = 64, value_slice = 128, stages = 4>
     ```
   }];
   let parameters = (ins Kernel_Choice:$chunk, Kernel_Choice:$value_slice,

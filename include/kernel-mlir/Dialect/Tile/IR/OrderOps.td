@@ -30,6 +30,9 @@ def Tile_PipeOp : Tile_Op<"pipe", [HasParent<"KernelOp">]> {
   let extraClassDeclaration = [{
     /// Whether peers write its slots, which every block must then release.
     bool spansCluster();
+    /// Whether each thread arrives at a commit or a release, not one a warp.
+    bool everyThreadCommits();
+    bool everyThreadReleases();
   }];
 }
 

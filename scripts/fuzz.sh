@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the compiler, runtime and simulator under ASan and UBSan, and gives
-# them damaged input. A seed gives the same run each time. An input that fails
-# is kept in build/sanitized/found.
+# them damaged input. An input that fails is printed, or kept in
+# build/sanitized/found.
 #
 # usage: scripts/fuzz.sh [SEED [SCALE]]      (SCALE multiplies the length of each run)
 set -euo pipefail

@@ -141,4 +141,5 @@ def main(argv: list[str] | None = None) -> int:
     if args.save_peer_cache:
         peers.save_cache(args.peer_cache, args.save_peer_cache)
     report.chart(run, stem.with_suffix(".png"))
+    report.headline(run, stem.with_name(f"{stem.name}-headline.png"))
     return int(any(case["results"][harness.OURS]["failure"] for case in run["cases"]))

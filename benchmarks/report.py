@@ -107,3 +107,29 @@ def chart(run: dict, path: Path) -> None:
         axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     figure.supxlabel(f"The peer's time over kernel-mlir's, on {run['device']}: above 1, ours is faster", fontsize=10)
     figure.savefig(path, dpi=110)
+
+
+def headline(run: dict, path: Path) -> None:
+    """A row for each group and peer: every case as a dot, and their mean."""
+    rows = {}
+    for group, cases in _groups(run):
+        peers = dict.fromkeys(name for case in cases for name in ratios(case) if name != FASTEST)
+        for peer in peers if group.startswith("delta") or len(peers) < 2 else [FASTEST]:
+            values = [ratios(case)[peer] for case in cases if peer in ratios(case)]
+            rows.setdefault(f"{group.partition(',')[0]}, against {peer}", []).extend(values)
+    figures = optional("matplotlib.figure") if rows else None
+    if not figures:
+        return
+    figure = figures.Figure(figsize=(9, 0.36 * len(rows) + 0.9), layout="constrained")
+    axes = figure.subplots()
+    for row, values in enumerate(rows.values()):
+        mean = statistics.geometric_mean(values)
+        axes.barh(row, mean, height=0.7, color="#9ecae1")
+        axes.plot(values, [row] * len(values), "o", color="#08519c", markersize=3)
+        axes.annotate(f"{mean:.2f}x", (max(values), row), (6, 0), textcoords="offset points", va="center")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.margins(x=0.1, y=0.02)
+    axes.invert_yaxis()
+    axes.set_xlabel(f"Speed-up on {run['device']}. Bars are geometric means, and dots are cases")
+    figure.savefig(path, dpi=110)

@@ -37,3 +37,24 @@ tile.kernel @no_mbarriers attributes {target = "sm_80", warps = 4} {
   tile.commit %pipe[%i]
   tile.wait %pipe[%i]
 }
+
+// Threads write and read this buffer, so each of them arrives.
+// CHECK-LABEL: @every_thread
+// CHECK: tile.pipe 1 {{.*}} {commits = 32 : i64, releases = 128 : i64}
+tile.kernel @every_thread attributes {target = "sm_90a", warps = 5} {
+^bb0(%i: i32):
+  %buffer = tile.alloc : !tile.shared<1x1xi32>
+  %pipe = tile.pipe 1 (%buffer : !tile.shared<1x1xi32>)
+  tile.role attributes {warps = 4} {
+  ^bb0(%team: i32):
+    tile.wait %pipe[%i]
+    %value = tile.read %buffer : !tile.shared<1x1xi32> -> i32
+    tile.release %pipe[%i]
+  }
+  tile.role attributes {warps = 1} {
+  ^bb0(%team: i32):
+    tile.acquire %pipe[%i]
+    tile.write %i, %buffer : i32, !tile.shared<1x1xi32>
+    tile.commit %pipe[%i]
+  }
+}

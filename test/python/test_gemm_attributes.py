@@ -157,3 +157,10 @@ def test_too_much_shared_memory_says_what_would_fit(simulator):
     message = "tile 128x256x64 with 4 stages needs 196608 bytes of shared memory; sm_80 has 166912, so 3 stages"
     with km.options(target="sm_80"), pytest.raises(km.CompileError, match=message):
         km.gemm(integers(8, 8), integers(8, 8), config={"m": 128, "n": 256, "k": 64, "stages": 4})
+
+
+@pytest.mark.parametrize("field", ["warps_m", "warps_n"])
+def test_eight_warps_along_one_side_need_no_other_field(ptx_backend, field):
+    a, b = integers(130, 64), integers(64, 136)
+    with km.options(target="sm_80"):
+        assert torch.equal(km.gemm(a, b, config={field: 8}).double(), a.double() @ b.double())

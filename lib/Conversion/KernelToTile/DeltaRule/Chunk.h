@@ -135,6 +135,7 @@ private:
                           bool withNorms) const;
   Shared stageDiagonal(const Expr &lower) const;
   Shared invertDiagonal(const Shared &blocks) const;
+  Expr substitute(const Shared &lower, const Shared &diagonal) const;
   void storeCheckpoint(const Item &item, const Expr &skip, const Expr &index,
                        const Expr &state) const;
 

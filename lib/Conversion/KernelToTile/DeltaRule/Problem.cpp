@@ -169,8 +169,7 @@ Array DeltaProblem::stateRows(const Array &states, const Expr &row,
 }
 
 /// A warp's accumulators are 8x8 blocks. Kept row by row, each access would
-/// touch 8 cache lines, which made chaining four times slower. So `saved` is
-/// kept block by block.
+/// touch 8 cache lines, so `saved` is kept block by block.
 static Array blocksOf(const DeltaProblem &p, const Expr &row, const Expr &head,
                       const Expr &first, int64_t rows) {
   Array window = p.stateRows(p.saved, row, head, first, rows);

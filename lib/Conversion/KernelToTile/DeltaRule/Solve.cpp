@@ -46,9 +46,34 @@ Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
   return result;
 }
 
+/// Solves X (I - lower) = I for each block of X's columns, from the last to the
+/// first. `lower` holds f16 bits, and `diagonal` the inverses of its diagonal
+/// blocks.
+Expr ChunkAlgorithm::substitute(const Shared &lower,
+                                const Shared &diagonal) const {
+  Type half = b.getF16Type();
+  int64_t count = chunk / block;
+  Exprs x;
+  for (int64_t i : llvm::seq(count))
+    x.push_back(products.asSum(select(
+        equal(b.iota({chunk, block}, 0), b.iota({chunk, block}, 1) + i * block),
+        1.0, 0.0)));
+  for (int64_t j = count - 1; j >= 0; --j) {
+    x[j] = b.mma(x[j].as(half), diagonal[j].read(),
+                 products.asSum(b.full({chunk, block}, 0)));
+    for (int64_t i = j - 1; i >= 0; --i)
+      x[i] = b.mma(x[j].as(half),
+                   lower.rows(j * block, block)
+                       .columns(i * block, block)
+                       .read()
+                       .bitsAs(half),
+                   x[i]);
+  }
+  return b.concat(x, 1);
+}
+
 void ChunkAlgorithm::solve(const ChunkBuffers &in,
                            function_ref<void()> acquire) const {
-
   if (p.op.getL2norm())
     normalise(in);
   // What is above the diagonal is garbage, which only P has to clear.
@@ -61,8 +86,7 @@ void ChunkAlgorithm::solve(const ChunkBuffers &in,
   Expr lower = products.finish(dots)[0] * decay * keyRow;
 
   // Until T is ready, its buffer holds the f16 bits of `lower`.
-  Type half = b.getF16Type();
-  in.t.write(lower.as(half).bitsAs(p.element));
+  in.t.write(lower.as(b.getF16Type()).bitsAs(p.element));
   Shared blocks = stageDiagonal(lower);
   if (hasOutput()) {
     Expr scores = products.start(in.q, in.k.transposed());
@@ -71,26 +95,6 @@ void ChunkAlgorithm::solve(const ChunkBuffers &in,
         select(b.iota(shape, 0) - b.iota(shape, 1) >= 0, decay * queryRow, 0.0);
     in.p.write(products.finish(scores)[0] * weights);
   }
-  Shared diagonal = invertDiagonal(blocks);
-
-  // X (I - lower) = I, for each block of X's columns from the last to the
-  // first.
-  int64_t count = chunk / block;
-  Exprs x;
-  for (int64_t i : llvm::seq(count))
-    x.push_back(products.asSum(select(
-        equal(b.iota({chunk, block}, 0), b.iota({chunk, block}, 1) + i * block),
-        1.0, 0.0)));
-  for (int64_t j = count - 1; j >= 0; --j) {
-    x[j] = b.mma(x[j].as(half), diagonal[j].read(),
-                 products.asSum(b.full({chunk, block}, 0)));
-    for (int64_t i = j - 1; i >= 0; --i)
-      x[i] = b.mma(x[j].as(half),
-                   in.t.rows(j * block, block)
-                       .columns(i * block, block)
-                       .read()
-                       .bitsAs(half),
-                   x[i]);
-  }
-  in.t.write(b.concat(x, 1) * factor(in, Beta));
+  Expr inverse = substitute(in.t, invertDiagonal(blocks));
+  in.t.write(inverse * factor(in, Beta));
 }

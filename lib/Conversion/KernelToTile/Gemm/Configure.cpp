@@ -7,24 +7,23 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-/// Every legal tile that agrees with `given`, or else why there is none.
-static llvm::Expected<SmallVector<GemmTile>>
-candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
-  // Multicast was never faster where we measured it, so it is only on request.
-  SetVector<GemmTile, SmallVector<GemmTile, 0>, std::set<GemmTile>> drafts;
-  // The partial sums of other widths are slow to add up.
-  bool canSplit = gpu.isHopper() && !GemmOp(p.op).getBatchInvariant();
+/// The tiles that are worth trying, before any given field is obeyed. None has
+/// a cluster: multicast was never faster where we measured it.
+static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
+                                        const GpuTarget &gpu) {
+  SmallVector<GemmTile> drafts;
   auto draft = [&](int64_t m, int64_t n, int64_t warpsM, int64_t warpsN,
                    int64_t swap) {
-    for (int64_t depth : SmallVector<int64_t>{128, !gpu.isHopper() ? 64
-                                                   : swap          ? 256
-                                                                   : 128})
-      for (int64_t split = 1;
-           split <=
-           (canSplit && llvm::isPowerOf2_64(n) && (swap || n >= 64) ? 8 : 1);
-           split *= 2)
-        drafts.insert(
-            {m, n, depth / p.bytes(), warpsM, warpsN, 0, 1, split, swap});
+    SmallVector<int64_t> depths{128};
+    if (!gpu.isHopper() || swap)
+      depths.push_back(gpu.isHopper() ? 256 : 64);
+    // The partial sums of other widths are slow to add up.
+    bool splits = gpu.isHopper() && !GemmOp(p.op).getBatchInvariant() &&
+                  llvm::isPowerOf2_64(n) && (swap || n >= 64);
+    for (int64_t bytes : depths)
+      for (int64_t split = 1; split <= (splits ? 8 : 1); split *= 2)
+        drafts.push_back(
+            {m, n, bytes / p.bytes(), warpsM, warpsN, 0, 1, split, swap});
   };
   if (gpu.isHopper()) {
     for (int64_t m : {128, 64})
@@ -47,11 +46,16 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
                                         {16, 32, 1, 2}})
       draft(m, n, warpsM, warpsN, 0);
   }
+  return drafts;
+}
 
+/// Every legal tile that agrees with `given`, or else why there is none.
+static llvm::Expected<SmallVector<GemmTile>>
+candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
   std::set<GemmTile> legal;
   std::string reason;
   int fewestChanges = INT_MAX;
-  for (GemmTile t : drafts) {
+  for (GemmTile t : draftTiles(p, gpu)) {
     int changes = 0;
     auto obey = [&](int64_t &field, std::optional<int64_t> value) {
       changes += value && *value != field;
@@ -61,6 +65,11 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
     obey(t.warpsM, given.getWarpsM()), obey(t.warpsN, given.getWarpsN());
     obey(t.cluster, given.getCluster()), obey(t.splitK, given.getSplitK()),
         obey(t.swap, given.getSwap());
+    // Eight warps along one side leave none for the other.
+    if (!given.getWarpsN() && t.warpsM == 8)
+      t.warpsN = 1;
+    if (!given.getWarpsM() && t.warpsN == 8)
+      t.warpsM = 1;
     t.stages = given.getStages().value_or(2);
     if (llvm::Error error = checkTile(t, p, gpu)) {
       std::string message = toString(std::move(error));

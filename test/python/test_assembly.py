@@ -17,9 +17,9 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def spill_budget(name: str, target: str) -> int:
-    """Bytes a thread. The delta rule keeps a whole state in registers, and sm_75 a stage of the GEMM."""
-    return 256 if "delta" in name else 384 if "gemm" in name and target == "sm_75" else 64
+def spill_budget(name: str) -> int:
+    """Bytes a thread. With f16, the delta rule also keeps a scale for each row of its state."""
+    return 256 if name == "f16 delta rule" else 64
 
 
 def linear(dtype: torch.dtype, n: int = 4096, k: int = 4096) -> Callable[[], object]:
@@ -42,6 +42,7 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "e4m3 gemm": lambda _: linear(FP8),
     "gated gemm": lambda dtype: partial(km.gated_gemm, *(torch.empty(n, 4096, dtype=dtype) for n in (8, 2 * 14336))),
     "delta rule": delta_rule,
+    "f16 delta rule": lambda _: delta_rule(F16),
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
 }
@@ -59,4 +60,4 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
     spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
     assert spills
     assert "warning" not in report
-    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name, target)} == {}
+    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}

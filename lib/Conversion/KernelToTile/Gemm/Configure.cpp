@@ -14,7 +14,13 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
   SmallVector<GemmTile> drafts;
   auto draft = [&](int64_t m, int64_t n, int64_t warpsM, int64_t warpsN,
                    int64_t swap) {
-    SmallVector<int64_t> depths{128};
+    // Without cp.async a stage passes through registers, beside the sums.
+    bool isCrowded =
+        !gpu.hasAsyncCopy() &&
+        m * n + (m + n) * 32 > 160 * tile::warpSize * warpsM * warpsN;
+    SmallVector<int64_t> depths;
+    if (!isCrowded)
+      depths.push_back(128);
     if (!gpu.isHopper() || swap)
       depths.push_back(gpu.isHopper() ? 256 : 64);
     // The partial sums of other widths are slow to add up.

@@ -49,7 +49,7 @@ def of_number(declaration: Declaration, value: object) -> tuple[Parameter, list[
     if whole == 1 and not dtype and fitting[0] != "u1" and not declaration.do_not_specialize:
         return None
     multiple = 16 if whole % 16 == 0 and fitting[0] != "u1" and _may_align(declaration) else 1
-    return Parameter(name, fitting[0], multiple=multiple, is_negative=whole < 0), [whole - (whole >= 2**63) * 2**64]
+    return Parameter(name, fitting[0], multiple=multiple), [whole - (whole >= 2**63) * 2**64]
 
 
 def _dtype(tensor: Tensor) -> str:

@@ -10,9 +10,6 @@ from ._ttir import Op, Value
 from ._writer import BITS, Tile, Writer
 
 _FUSABLE = ("arith.addf", "arith.subf", "arith.mulf")
-_KEEPS_SIGN = {
-    f"arith.{name}" for name in ("addi", "andi", "extsi", "maxsi", "minsi", "muli", "select", "shli", "shrsi")
-}
 _LIBRARY = {
     f"__nv_{name}f": f"math.{name}"
     for name in (
@@ -80,17 +77,11 @@ def _standard(w: Writer, op: Op, operands: list[Tile]) -> Tile:
     first, attributes = operands[0], ""
     if op.name == "arith.select" and first.literal:
         return operands[1 if first.literal == "true" else 2]
-    divides = op.name in ("arith.divsi", "arith.remsi")
     if "predicate" in op.attributes:
         attributes = f"predicate = {op.integer('predicate')}"
     elif op.name in _FUSABLE:
         attributes = "fastmath = #arith.fastmath<contract>"
-    elif divides and first.shape and not first.may_be_negative:
-        attributes = "tile.non_negative"
-    result = w.apply(op.name, *operands, element=element_of(op.results[0]), attributes=attributes)
-    if divides:
-        return dataclasses.replace(result, may_be_negative=first.may_be_negative)
-    return result if op.name in _KEEPS_SIGN else dataclasses.replace(result, may_be_negative=True)
+    return w.apply(op.name, *operands, element=element_of(op.results[0]), attributes=attributes)
 
 
 def translate(w: Writer, op: Op, operands: list[Tile]) -> Tile | None:
@@ -120,8 +111,7 @@ def translate(w: Writer, op: Op, operands: list[Tile]) -> Tile | None:
             if element != "i32":
                 raise Unsupported(f"on {element}")
             product = w.apply("arith.muli", *(w.resize(x, "i64", signed=False) for x in operands))
-            high = w.resize(w.apply("arith.shrui", product, w.constant(32, "i64")), element)
-            return dataclasses.replace(high, may_be_negative=True)
+            return w.resize(w.apply("arith.shrui", product, w.constant(32, "i64")), element)
         case "tt.precise_sqrt":
             return w.apply("math.sqrt", *operands)
         case "tt.precise_divf":

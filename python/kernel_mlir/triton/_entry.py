@@ -6,7 +6,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from ._parameters import Parameter
-from ._writer import BITS, Tile, Writer, quoted
+from ._signs import Prover
+from ._writer import BITS, Origin, Tile, Writer, names, quoted, types
 
 HOST_FUNCTION = "launch"
 
@@ -32,8 +33,14 @@ class Entry:
     def grid(self, axis: int) -> Tile:
         if axis not in self._grid_on_device:
             extent = self._pass(self._host.resize(self._grid[axis], "i32"), f"grid_{'xyz'[axis]}")
-            self._grid_on_device[axis] = dataclasses.replace(extent, may_be_negative=False)
+            self._grid_on_device[axis] = dataclasses.replace(
+                extent, origin=Origin("value", "i32", value=self._grid[axis])
+            )
         return self._grid_on_device[axis]
+
+    def block(self, axis: int) -> Tile:
+        block = self._device.value(f"tile.block_id {axis}", (), "i32")
+        return dataclasses.replace(block, origin=Origin.below(self._grid[axis]))
 
     def _argument(self, name: str, type: str, attributes: str = "") -> Tile:
         tile = self._host.fresh((), type)
@@ -59,7 +66,7 @@ class Entry:
         address = self._host.value(f"plan.address {buffer.name} : {buffer.type}", (), "i64")
         return dataclasses.replace(self._pass(address, parameter.name, alignment), roots=frozenset([parameter.name]))
 
-    def _integer(self, name: str, element: str, multiple: int, is_negative: bool = False) -> Tile:
+    def _integer(self, name: str, element: str, multiple: int) -> Tile:
         host, value = self._host, self._argument(name, "i64")
         if multiple > 1:
             rest = host.apply("arith.andi", value, host.constant(multiple - 1, "i64"))
@@ -67,7 +74,7 @@ class Entry:
             message = quoted(f"{name} is {{0}}; it must be a multiple of {multiple}")
             host.statement(f"plan.require {holds.name}, {message} ({value.name})")
         tile = self._pass(host.resize(value, "i64" if BITS[element] == 64 else "i32"), name, multiple)
-        return dataclasses.replace(self._device.resize(tile, element), may_be_negative=is_negative)
+        return dataclasses.replace(self._device.resize(tile, element), origin=Origin("value", element, value=value))
 
     def _bind(self, parameter: Parameter) -> list[Tile]:
         w, name, rank = self._device, parameter.name, len(parameter.block)
@@ -82,26 +89,52 @@ class Entry:
         if parameter.is_pointer:
             return [self._buffer(parameter, parameter.multiple)]
         if parameter.element.startswith("i"):
-            return [self._integer(name, parameter.element, parameter.multiple, parameter.is_negative)]
+            return [self._integer(name, parameter.element, parameter.multiple)]
         return [w.resize(self._pass(self._argument(name, "f32"), name), parameter.element)]
 
+    def _bodies(self) -> tuple[list[str], list[str], Tile | None]:
+        """The kernel's lines with every promise about a sign, those with only the promises that always hold, and the
+        condition for the first."""
+        prover, promised, general = Prover(self._host), list(self._device.lines), list(self._device.lines)
+        needed: set[Tile] = set()
+        for line, dividend in self._device.dividends.items():
+            if (conditions := prover.conditions(dividend)) is not None:
+                promised[line] = promised[line].replace("{}", "{tile.non_negative}", 1)
+                general[line] = general[line] if conditions else promised[line]
+                needed |= conditions
+        return promised, general, prover.all_of(needed) if needed else None
+
     def module(self, name: str, target: str, warps: int, location: str) -> str:
-        """The kernel may start while the one before it ends, but first waits for that one's results."""
         arguments = ", ".join(f"{tile.name}: {tile.type} loc({quoted(label)})" for _, tile, label in self._passed)
         values = [value for value, _, _ in self._passed]
-        passed = f"({', '.join(x.name for x in values)} : {', '.join(x.type for x in values)})" if values else ""
-        return "\n".join(
-            [
-                f'module attributes {{plan.target = "{target}"}} {{',
-                f'tile.kernel @{name} attributes {{target = "{target}", warps = {warps}, blocks = 0}} {{',
+        passed = f"({names(values)} : {types(values)})" if values else ""
+
+        def kernel(symbol: str, body: list[str]) -> list[str]:
+            """It may start while the one before it ends, but first waits for that one's results."""
+            return [
+                f'tile.kernel @{symbol} attributes {{target = "{target}", warps = {warps}, blocks = 0}} {{',
                 f"^bb0({arguments}):",
                 "tile.await_prior_grid",
                 "tile.allow_next_grid",
-                *self._device.lines,
+                *body,
                 f"}} {location}",
+            ]
+
+        def launch(symbol: str) -> str:
+            return f"plan.launch @{symbol} grid({names(self._grid)}) {passed} {{dependent}}"
+
+        promised, general, holds = self._bodies()
+        kernels, launches = kernel(name, promised), [launch(name)]
+        if holds:
+            kernels += kernel(f"{name}_general", general)
+            launches = [f"scf.if {holds.name} {{", *launches, "} else {", launch(f"{name}_general"), "}"]
+        return "\n".join(
+            [
+                f'module attributes {{plan.target = "{target}"}} {{',
+                *kernels,
                 f"func.func @{HOST_FUNCTION}({', '.join(self._host_arguments)}) {{",
                 *self._host.lines,
-                f"plan.launch @{name} grid({', '.join(x.name for x in self._grid)}) {passed} {{dependent}}",
+                *launches,
                 "return",
                 "}",
                 "}",

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from . import _elementwise, _products, _reductions, _shapes
 from ._elementwise import byte_offset, element_of
+from ._entry import Entry
 from ._memory import Memory
 from ._refusals import Unsupported, refusal, user_frames
 from ._ttir import Block, Op, Value
-from ._writer import BITS, Tile, Writer, names, types
+from ._writer import BITS, Origin, Tile, Writer, names, types
 
 _MOST_DIMENSIONS = 4
 _MOST_LINES = 200_000
@@ -40,8 +41,8 @@ def _uniform_steps(argument: Value, passed: Value) -> list[Value] | None:
 
 
 class Importer:
-    def __init__(self, writer: Writer, functions: Mapping[str, Op], capability: int, grid: Callable[[int], Tile]):
-        self._w, self._functions, self._capability, self._grid = writer, functions, capability, grid
+    def __init__(self, writer: Writer, functions: Mapping[str, Op], capability: int, entry: Entry):
+        self._w, self._functions, self._capability, self._entry = writer, functions, capability, entry
         self._tiles: dict[Value, Tile] = {}
         self._placed = next(iter(functions.values()))
         self.memory = Memory(writer)
@@ -127,7 +128,8 @@ class Importer:
                 distance = w.apply("arith.addi", distance, byte_offset(w, value, term) if value.type.pointee else term)
             return distance
 
-        counter = dataclasses.replace(w.fresh((), start.element), may_be_negative=start.may_be_negative)
+        origin = Origin("counter", start.element, (start.origin, stop.origin, step.origin))
+        counter = dataclasses.replace(w.fresh((), start.element), origin=origin)
         current, results = states(), states()
         header = f"scf.for {counter.name} = {start.name} to {stop.name} step {step.name}"
         if initial:
@@ -162,10 +164,9 @@ class Importer:
         w = self._w
         match op.name:
             case "tt.get_program_id":
-                block = w.value(f"tile.block_id {op.integer('axis')}", (), "i32")
-                return [dataclasses.replace(block, may_be_negative=False)]
+                return [self._entry.block(op.integer("axis"))]
             case "tt.get_num_programs":
-                return [self._grid(op.integer("axis"))]
+                return [self._entry.grid(op.integer("axis"))]
             case "tt.call":
                 return self.call(self._functions[op.text("callee")], operands)
             case "scf.for":

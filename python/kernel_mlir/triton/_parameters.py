@@ -26,7 +26,6 @@ class Parameter:
     block: tuple[int, ...] = ()
     """Only a descriptor has one."""
     pads_with_nan: bool = False
-    is_negative: bool = False
 
     @property
     def element(self) -> str:

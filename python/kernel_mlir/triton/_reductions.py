@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
 
 from ._refusals import Unsupported
@@ -50,7 +49,7 @@ def reduce(w: Writer, op: Op, sources: list[Tile], combine: Callable[[list[Tile]
             pairs = [w.reshape(x, (before, extent, 2, after)) for x in sources]
             combined = combine([_half(w, x, side) for side in (0, 1) for x in pairs])
             sources = [w.broadcast(x, (before, extent, 1, after)) for x in combined]
-    return [dataclasses.replace(w.reshape(x, op.results[0].type.shape), may_be_negative=True) for x in sources]
+    return [w.reshape(x, op.results[0].type.shape) for x in sources]
 
 
 def scan(w: Writer, op: Op, sources: list[Tile]) -> list[Tile]:

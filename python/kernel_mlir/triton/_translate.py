@@ -52,7 +52,7 @@ def specialise(
     for frame in kernel.frames[:1]:
         writer.move_to(frame)
     location, entry = writer.location, Entry(writer)
-    importer = Importer(writer, functions, capability, entry.grid)
+    importer = Importer(writer, functions, capability, entry)
     importer.call(kernel, entry.bind(parameters))
     name = re.sub(r"\W", "_", fn.__name__, flags=re.ASCII)
     name += "_kernel" * (name.strip("_") in ("", HOST_FUNCTION))

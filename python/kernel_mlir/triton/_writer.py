@@ -23,6 +23,22 @@ def quoted(text: str) -> str:
     return '"' + "".join(chr(b) if plain.match(chr(b)) else f"\\{b:02X}" for b in text.encode(errors="replace")) + '"'
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Origin:
+    """How an integer is computed, as far as its range depends on that."""
+
+    op: str
+    """An elementwise op; a `counter`, with a start, a stop and a step; or a `value`."""
+    element: str
+    operands: tuple[Origin | None, ...] = ()
+    value: int | Tile = 0
+    """A constant, or an argument of the host function."""
+
+    @staticmethod
+    def below(extent: int | Tile) -> Origin:
+        return Origin("counter", "i32", tuple(Origin("value", "i32", value=each) for each in (0, extent, 1)))
+
+
 @dataclasses.dataclass(frozen=True)
 class Tile:
     """A tile or a scalar. It is broadcast only when it must be, so it may be smaller than in Triton."""
@@ -34,7 +50,7 @@ class Tile:
     """If it is a constant."""
     roots: frozenset[str] = frozenset()
     """The pointer arguments that it follows from."""
-    may_be_negative: bool = True
+    origin: Origin | None = None
 
     @property
     def type(self) -> str:
@@ -53,6 +69,8 @@ class Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.location = "loc(unknown)"
+        self.dividends: dict[int, Origin | None] = {}
+        """By line, for each signed quotient or remainder of a tile."""
         self._numbers = itertools.count()
 
     def move_to(self, frame: Frame) -> None:
@@ -81,15 +99,16 @@ class Writer:
     def constant(self, value: int | str, element: str) -> Tile:
         literal = "false" if element == "i1" and str(value) == "0" else str(value)
         tile = self.value(f"arith.constant {literal}{f' : {element}' * (element != 'i1')}", (), element)
-        return dataclasses.replace(tile, literal=literal, may_be_negative=literal.startswith("-"))
+        origin = Origin("value", element, value=int(literal)) if element[0] == "i" and literal.isdigit() else None
+        return dataclasses.replace(tile, literal=literal, origin=origin)
 
     def iota(self, shape: Shape, dimension: int) -> Tile:
         tile = self.value(f"tile.iota {dimension} : {spell(shape, 'i32')}", shape, "i32")
-        return dataclasses.replace(tile, may_be_negative=False)
+        return dataclasses.replace(tile, origin=Origin.below(shape[dimension]))
 
     def rearrange(self, op: str, x: Tile, shape: Shape, options: str = "") -> Tile:
         moved = self.value(f"tile.{op} {x.name} {options} : {x.type} -> {spell(shape, x.element)}", shape, x.element)
-        return dataclasses.replace(moved, roots=x.roots, may_be_negative=x.may_be_negative)
+        return dataclasses.replace(moved, roots=x.roots, origin=None if op in ("reduce", "scan") else x.origin)
 
     def broadcast(self, x: Tile, shape: Shape) -> Tile:
         return x if x.shape == shape else self.rearrange("broadcast", x, shape)
@@ -113,10 +132,12 @@ class Writer:
         element = element or operands[-1].element
         full = [self.broadcast(x, shape) for x in operands]
         text = f'"{op}"({names(full)}) {{{attributes}}} : ({types(full)}) -> {spell(shape, element)}'
+        if op in ("arith.divsi", "arith.remsi") and operands[0].shape:
+            self.dividends[len(self.lines)] = operands[0].origin
         return dataclasses.replace(
             self.value(text, shape, element),
             roots=frozenset().union(*(x.roots for x in operands)),
-            may_be_negative=any(x.may_be_negative for x in operands),
+            origin=Origin(op, element, tuple(x.origin for x in operands)) if element[0] == "i" else None,
         )
 
     def resize(self, x: Tile, element: str, signed: bool = True) -> Tile:

@@ -23,6 +23,7 @@
 // CHECK: the options of kernel-to-nvvm are target, line-info
 // CHECK: there is no 'pxt'; the choices are mlir, ptx, cubin, bundle
 // CHECK: Did you mean '--kernel-to-nvvm'?
+// CHECK: the flags are {{.*}} --emit, {{.*}} --kernel-to-nvvm,
 // CHECK: the flags are --backend, --benchmark, --check,
 // CHECK: error: the module is empty
 

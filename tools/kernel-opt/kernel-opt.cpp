@@ -1,5 +1,6 @@
 // An mlir-opt driver that can also write PTX, machine code or a bundle.
 
+#include "../Flags.h"
 #include "Layouts.h"
 #include "Resources.h"
 #include "Target/Compiler/SourceText.h"
@@ -37,8 +38,15 @@ struct OutputParser : cl::parser<Output> {
   }
 };
 
+cl::OptionCategory category("Input and output");
+cl::opt<std::string> inputPath(cl::Positional, cl::desc("<input file>"),
+                               cl::init("-"), cl::cat(category));
+cl::opt<std::string> outputPath("o", cl::desc("Where to write"),
+                                cl::value_desc("file"), cl::init("-"),
+                                cl::cat(category));
 cl::opt<Output, false, OutputParser> output(
     "emit", cl::desc("What to write"), cl::init(Output::MLIR),
+    cl::cat(category),
     cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
                clEnumValN(Output::PTX, "ptx", "One PTX module"),
                clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
@@ -49,7 +57,7 @@ cl::opt<Output, false, OutputParser> output(
                clEnumValN(Output::Layouts, "layouts",
                           "A drawing of each tile's layout")));
 cl::opt<std::string> layoutToDraw(
-    "draw-layout", cl::value_desc("#tile.layout<...>"),
+    "draw-layout", cl::value_desc("#tile.layout<...>"), cl::cat(category),
     cl::desc("Draws one layout as a grid of threads and registers"));
 
 LogicalResult emit(ModuleOp module, raw_ostream &stream) {
@@ -130,6 +138,8 @@ LogicalResult run(StringRef inputName, StringRef outputName,
 } // namespace
 
 int main(int argc, char **argv) {
+  // So far the only other flags are those of LLVM's optimiser and back end.
+  cl::HideUnrelatedOptions(category);
   DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
@@ -139,15 +149,17 @@ int main(int argc, char **argv) {
   registerSymbolDCE();
   bufferization::registerOneShotBufferizePass();
 
-  auto [input, outputName] = registerAndParseCLIOptions(
-      argc, argv, "The kernel-mlir optimiser and compiler\n", registry);
+  if (!parseFlags(argc, argv,
+                  registerCLIOptions("The kernel-mlir optimiser and compiler\n",
+                                     registry)))
+    return EXIT_FAILURE;
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
-        MlirOptMain(argc, argv, input, outputName, registry));
+        MlirOptMain(argc, argv, inputPath, outputPath, registry));
   llvm::setBugReportMsg("kernel-opt crashed, which is a bug in kernel-mlir.\n");
   llvm::InitLLVM init(argc, argv);
   if (layoutToDraw.getNumOccurrences())
     return asMainReturnCode(drawLayout(layoutToDraw, llvm::outs()));
-  return asMainReturnCode(run(input, outputName, registry));
+  return asMainReturnCode(run(inputPath, outputPath, registry));
 }

@@ -1,5 +1,6 @@
 // Runs a function of kernel ops, or a bundle, on generated or given data.
 
+#include "../Flags.h"
 #include "Check.h"
 #include "Inputs.h"
 #include "Npy.h"
@@ -59,15 +60,6 @@ cl::opt<bool> shouldBenchmark("benchmark", cl::cat(category),
 
 /// Prints an error and exits.
 ExitOnError orExit("kernel-run: ");
-
-std::string listFlags() {
-  std::vector<std::string> flags;
-  for (const auto &[name, option] : cl::getRegisteredOptions())
-    if (is_contained(option->Categories, &category))
-      flags.push_back(("--" + name).str());
-  sort(flags);
-  return join(flags, ", ");
-}
 
 std::unique_ptr<MemoryBuffer> readFile(StringRef name) {
   auto file = MemoryBuffer::getFileOrSTDIN(name);
@@ -155,9 +147,8 @@ int main(int argc, char **argv) {
   setBugReportMsg("kernel-run crashed, which is a bug in kernel-mlir.\n");
   InitLLVM init(argc, argv);
   cl::HideUnrelatedOptions(category);
-  if (!cl::ParseCommandLineOptions(argc, argv,
-                                   "Runs a function of kernel ops\n", &errs()))
-    orExit(createStringError("the flags are " + listFlags()));
+  if (!parseFlags(argc, argv, "Runs a function of kernel ops\n"))
+    return 1;
   Assignments extents = orExit(parseAssignments("extent", extentFlags));
   Assignments inputs = orExit(parseAssignments("input", inputFlags));
   Assignments outputs = orExit(parseAssignments("output", outputFlags));

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import tvm_ffi
 
+from ._tensor import compact_strides
+
 Array = Any
 """A tensor of any framework."""
+Allocator = Callable[[], Array]
 
 torch: Any = importlib.import_module("torch") if importlib.util.find_spec("torch") else None
 
@@ -38,20 +42,31 @@ def namespace(array: Array) -> Any:
     return next((sys.modules[name] for name in ("numpy", "cupy") if _is_array_of(name, array)), None)
 
 
-def element_type(like: Array, dtype: str, name: str) -> object:
-    """The framework's own object for a type, which `name` is to be allocated with."""
+def allocator(like: Array, shape: tuple[int, ...], dtype: str, name: str) -> Allocator:
+    """For the array `name`, in the framework and on the device of `like`."""
     module = namespace(like)
     if module is None:
         raise TypeError(f"{name} must be given: only PyTorch, NumPy and CuPy arrays can be allocated here")
     if not hasattr(module, dtype):
         raise TypeError(f"{name} would have type {dtype}, which {module.__name__} lacks")
-    return getattr(module, dtype)
+    if module is torch:
+        return _torch_allocator(shape, getattr(torch, dtype), like.device)
+    return functools.partial(module.empty, shape, getattr(module, dtype))
 
 
-def empty(like: Array, shape: Sequence[int], dtype: object) -> Array:
-    if is_torch(like):
-        return like.new_empty(shape, dtype=dtype)
-    return namespace(like).empty(shape, dtype)
+def _torch_allocator(shape: tuple[int, ...], dtype: object, device: Any) -> Allocator:
+    """`torch.empty` costs more than a launch, so where possible this allocates as Inductor's code does: from the same
+    pool, but past the dispatcher, and only on the current device."""
+    general = functools.partial(torch.empty, shape, dtype=dtype, device=device)
+    try:
+        direct = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}")
+    except AttributeError:
+        return general
+    on_current = functools.partial(direct, shape, compact_strides(shape), dtype)
+    if device.type == "cpu" or torch.cuda.device_count() == 1:
+        return on_current
+    current, index = torch.cuda.current_device, device.index
+    return lambda: on_current() if current() == index else general()
 
 
 def on_device_of(like: Array) -> contextlib.ExitStack:

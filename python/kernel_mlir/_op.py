@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from . import _autotune, _frameworks, _native, _options, _programs
 from ._errors import CompileError, GradientError
-from ._frameworks import Array, torch
+from ._frameworks import Allocator, Array, torch
 from ._ir import Function
 from ._options import Options
 from ._tensor import BYTES, Tensor, compact_strides, read_signature
@@ -73,8 +73,8 @@ class Step(NamedTuple):
 class Prepared(NamedTuple):
     run: Callable[..., None]
     """Takes the op's tensors, and then the workspace."""
-    allocations: list[tuple[int, tuple[int, ...], object]]
-    """The position, shape and framework type of each of those to allocate."""
+    allocations: list[tuple[int, Allocator]]
+    """The position of each of those that is to be allocated."""
     steps: list[Step]
 
 
@@ -107,8 +107,8 @@ class Op:
         if run is None:
             run, allocations, _ = self._find(like, arrays, settings, options)
         values = [*arrays, None]
-        for position, shape, dtype in allocations:
-            values[position] = like.new_empty(shape, dtype=dtype)
+        for position, allocate in allocations:
+            values[position] = allocate()
         run(*values)
         return values[self._first_output : -1]
 
@@ -131,8 +131,8 @@ class Op:
         with _frameworks.on_device_of(like):
             exported = [_frameworks.exported(array) for array in arrays]
             run, allocations, _ = self._find(like, exported, settings, _options.current())
-            for position, shape, dtype in allocations:
-                values[position] = _frameworks.empty(like, shape, dtype)
+            for position, allocate in allocations:
+                values[position] = allocate()
             run(*map(_frameworks.exported, values))
         return values[self._first_output : -1]
 
@@ -189,7 +189,7 @@ class Op:
             outputs[name] = tensors[position] or Tensor(name, dtype, extents, compact_strides(extents), position)
             _refuse_self_overlap(outputs[name])
             if tensors[position] is None:
-                allocations.append((position, extents, _frameworks.element_type(like, dtype, name)))
+                allocations.append((position, _frameworks.allocator(like, extents, dtype, name)))
         if options.collector:
             for function in arguments.functions(outputs):
                 options.collector(function.name, function.text())
@@ -223,7 +223,7 @@ class Op:
             exclusions = list(self._exclusions(function, tensors, arguments))
             steps.append(Step(loaded, *_native.bind(loaded.runner, operands, exclusions, arguments.allows_overlap())))
         if workspace_bytes := max((step.workspace_bytes for step in steps), default=0):
-            allocations.append((-1, (workspace_bytes,), _frameworks.element_type(like, "uint8", "a workspace")))
+            allocations.append((-1, _frameworks.allocator(like, (workspace_bytes,), "uint8", "a workspace")))
 
         runs = [step.run for step in steps]
         if options.check:

@@ -212,8 +212,13 @@ LogicalResult kernel::schedule(ScheduleBuilder &b, DeltaRuleOp op) {
   DeltaProblem problem(b, op, tile);
   b.require(problem.itemCount(DeltaPass::Main) <= 1 << 30,
             "{0} sequences are too many", problem.sequences);
+  // A call with no workspace at all spares its caller an allocation.
+  Expr isCounted =
+      (problem.slots > 0) | (problem.itemCount(DeltaPass::Main) > b.smCount());
   Array counter =
-      usesWgmma(op, b.gpu) ? b.workspace(Expr(1), b.getI32Type())[0] : Array();
+      usesWgmma(op, b.gpu)
+          ? b.workspace(select(isCounted, b.i64(1), 0), b.getI32Type())[0]
+          : Array();
   auto launch = [&](DeltaPass pass) {
     counter ? launchWgmma(problem, pass, counter)
             : launchMmaSync(problem, pass);

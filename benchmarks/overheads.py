@@ -33,7 +33,7 @@ def delta_rule_inputs(*shape):
 def host_costs(rounds: int) -> dict[str, float]:
     """Median microseconds of a call, its allocations included."""
     x, w, out, d = randn(128, 256), randn(256, 256), randn(128, 256), delta_rule_inputs(2, 4, 1, 64)
-    w_t = w.T
+    w_t, long = w.T, delta_rule_inputs(2, 8, 1, 2048)
     calls = {
         "torch.mm": lambda: torch.mm(x, w_t),
         "gemm": lambda: km.gemm(x, w_t),
@@ -41,6 +41,7 @@ def host_costs(rounds: int) -> dict[str, float]:
         "gated_gemm": lambda: km.gated_gemm(x, w),
         "silu_and_mul": lambda: km.silu_and_mul(x),
         "chunk_gated_delta_rule": lambda: delta_rule.packed_call(km.chunk_gated_delta_rule, d),
+        "chunk_gated_delta_rule, split": lambda: delta_rule.packed_call(km.chunk_gated_delta_rule, long),
     }
     samples = {name: [] for name in calls}
     for _ in range(rounds):

@@ -64,6 +64,27 @@ def test_asking_for_a_gradient_raises():
         torch.compile(km.gemm, backend="aot_eager")(x, w)
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_an_output_is_what_torch_would_allocate(device, mode):
+    x = torch.ones(3, 1, 16, dtype=F16, device=device)
+    with mode(), torch.device("meta"):
+        outputs = km.silu_and_mul(x), torch.empty(3, 1, 8, dtype=F16, device=device)
+    ours, theirs = ((y.shape, y.stride(), y.dtype, y.device, y.is_inference(), y.requires_grad) for y in outputs)
+    assert ours == theirs
+
+
+def test_outputs_go_to_the_operands_device_when_another_is_current(monkeypatch):
+    current, device = [1], torch.device("cuda:1")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: current[0])
+    monkeypatch.setattr(torch._C._dynamo.guards, "_empty_strided_cuda", lambda *_: current[0])
+    monkeypatch.setattr(torch, "empty", lambda *_, dtype, device: device.index)
+    allocate = km._frameworks._torch_allocator((4,), F16, device)
+    for current[0] in (1, 0):
+        assert allocate() == 1
+
+
 @pytest.mark.parametrize("name", ["simulator", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_threads_share_kernels(name, cache):
     def work(rows):

@@ -65,6 +65,12 @@ void Decoder::needsSm90a() {
          targetName(program));
 }
 
+void Decoder::needsVersion(int version) {
+  if (program.version < version)
+    fail("this instruction needs .version " + Twine(version / 10) + "." +
+         Twine(version % 10));
+}
+
 bool Decoder::take(StringRef modifier) {
   auto *found = llvm::find(modifiers, modifier);
   if (found == modifiers.end())
@@ -128,10 +134,13 @@ Space Decoder::takeSpace() {
 
 void Decoder::takeCacheHints() {
   takeOneOf({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  size_t before = modifiers.size();
   takeOneOf({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first",
              "L1::evict_last", "L1::no_allocate"});
   if (takeOneOf({"L2::64B", "L2::128B", "L2::256B"}) == 2)
     needs(80);
+  if (modifiers.size() < before)
+    needsVersion(74);
   // The policy is always the last operand.
   if (take("L2::cache_hint") && !operands.empty()) {
     needs(80);

@@ -57,6 +57,7 @@ public:
   void fail(const Twine &message);
   void needs(int capability);
   void needsSm90a();
+  void needsVersion(int version);
 
   bool take(StringRef modifier);
   void expect(StringRef modifier);

@@ -78,6 +78,7 @@ private:
   /// False after a failure too, which ends every loop.
   bool more() const { return !token.empty(); }
 
+  void parseVersion();
   void parseTarget();
   void parseSharedArray();
   void parseEntry();
@@ -202,8 +203,10 @@ Dim3 Parser::takeDim3() {
 
 llvm::Error Parser::parseModule() {
   while (more()) {
-    if (token == ".version" || token == ".file") {
+    if (token == ".file") {
       skipLine();
+    } else if (take(".version")) {
+      parseVersion();
     } else if (take(".target")) {
       parseTarget();
     } else if (take(".address_size")) {
@@ -228,6 +231,15 @@ llvm::Error Parser::parseModule() {
                                    program.name + "'");
   rankInstructions(program.instructions);
   return llvm::Error::success();
+}
+
+void Parser::parseVersion() {
+  auto [whole, tenths] = token.split('.');
+  uint8_t major = 0, minor = 0;
+  if (whole.getAsInteger(10, major) || tenths.getAsInteger(10, minor))
+    fail("unknown .version '" + token + "'");
+  program.version = 10 * major + minor;
+  skipLine();
 }
 
 void Parser::parseTarget() {

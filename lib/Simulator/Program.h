@@ -98,6 +98,8 @@ struct Program {
   /// From `.target`: the compute capability times ten, and its `a` suffix.
   int capability = 0;
   bool archSpecific = false;
+  /// From `.version`, times ten.
+  int version = 0;
 
   std::vector<KernelParameter> parameters;
   uint32_t parameterBytes = 0;

@@ -9,7 +9,7 @@
 // RUN: not kernel-opt %s --kernel-set-target="target=sm_70" 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // RUN: %if ptxas %{ kernel-opt %s --kernel-set-target="target=sm_80" --emit=cubin | head -c 4 | grep -q ELF %}
 
-// PTX: .version 7.0
+// PTX: .version 7.4
 // PTX: .target sm_80
 // PTX: .entry fill(
 // PTX: .reqntid 2, 1, 1

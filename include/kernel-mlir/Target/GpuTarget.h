@@ -13,7 +13,7 @@ struct GpuTarget {
   llvm::StringLiteral name;
   /// Compute capability times ten.
   int capability;
-  /// The PTX ISA version that we emit, times ten.
+  /// The PTX ISA version that we emit unless a kernel needs more, times ten.
   int ptxVersion;
   /// The most shared memory that one block can have.
   int sharedBytes;

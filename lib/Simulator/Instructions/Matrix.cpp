@@ -401,7 +401,11 @@ bool decodeMatrix(Decoder &d) {
       decodeMma<TensorFloat>(d);
       return true;
     }
-    withOperandFormat(d, [&](auto format) { decodeMma<decltype(format)>(d); });
+    withOperandFormat(d, [&](auto format) {
+      if (std::is_same_v<decltype(format), Float8>)
+        d.needsVersion(84);
+      decodeMma<decltype(format)>(d);
+    });
   } else if (d.opcode == "wgmma") {
     decodeWgmma(d);
   } else {

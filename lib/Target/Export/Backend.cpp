@@ -3,6 +3,8 @@
 #include "kernel-mlir/Target/GpuTarget.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -124,6 +126,19 @@ Expected<std::string> generateCode(LLVMUnit unit, TargetMachine &machine,
   return std::string(code);
 }
 
+/// Only kernels that need a later version declare it, so that the rest load on
+/// older drivers.
+static int ptxVersionOf(const Module &module, const GpuTarget &target) {
+  for (const Function &function : module)
+    for (const Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallInst>(&instruction))
+        if (auto *text = dyn_cast<InlineAsm>(call->getCalledOperand()))
+          if (text->getAsmString().contains("mma.sync") &&
+              text->getAsmString().contains("e4m3"))
+            return std::max(target.ptxVersion, 84);
+  return target.ptxVersion;
+}
+
 Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -143,7 +158,8 @@ Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {
   if (!backend)
     return createStringError(error);
   std::unique_ptr<TargetMachine> machine(backend->createTargetMachine(
-      triple, target.name, "+ptx" + std::to_string(target.ptxVersion), {},
+      triple, target.name,
+      "+ptx" + std::to_string(ptxVersionOf(*unit.module, target)), {},
       std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
   return generateCode(std::move(unit), *machine, /*asObject=*/false);
 }

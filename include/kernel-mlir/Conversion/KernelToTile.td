@@ -5,7 +5,7 @@ include "mlir/Pass/PassBase.td"
 
 class SchedulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let options = [Option<"target", "target", "std::string", "",
-                        "sm_75, sm_80, sm_86, sm_89 or sm_90a">];
+                        "sm_75, sm_80, sm_86, sm_89 or sm_90a. By default, the module's plan.target">];
   let dependentDialects = ["::mlir::memref::MemRefDialect", "::mlir::tile::TileDialect"];
 }
 

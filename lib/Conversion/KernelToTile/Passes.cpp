@@ -1,6 +1,7 @@
 #include "Families.h"
 
 #include "kernel-mlir/Conversion/KernelToTile.h"
+#include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,6 +19,9 @@ using namespace mlir::kernel;
 static LogicalResult
 forEachOp(ModuleOp module, StringRef target,
           function_ref<LogicalResult(ScheduleBuilder &, Operation *)> rewrite) {
+  if (auto set = module->getAttrOfType<StringAttr>(plan::targetAttrName);
+      set && target.empty())
+    target = set;
   auto gpu = GpuTarget::lookup(target);
   if (!gpu)
     return emitError(module.getLoc(), toString(gpu.takeError()));

@@ -27,7 +27,8 @@ def run_each_schedule() -> None:
             km.gemm(randn(200, 520), randn(328, 520).T, bias=randn(328))
             km.gemm(randn(131, 67), randn(67, 259))
             km.gemm(randn(70, 100, dtype=torch.float32), randn(100, 90, dtype=torch.float32))
-            km.gated_gemm(randn(5, 512), randn(768, 512))
+            for config in ({"stages": 0}, {"stages": 2}):
+                km.gated_gemm(randn(5, 520), randn(760, 520), config=config)
             km.chunk_gated_delta_rule(*delta, use_qk_l2norm_in_kernel=True, config={"segment": 2})
     for config in ({"m": 128, "n": 208, "cluster": 2}, {"split_k": 4}):
         km.gemm(randn(200, 520), randn(328, 520).T, config=config)

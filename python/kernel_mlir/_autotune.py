@@ -93,6 +93,9 @@ def _tiles(rows: int) -> Iterator[Tile]:
         for m, n in itertools.product((64, 128, 256), (8, 16, 32, 64, 128, 256)):
             if rows <= 2 * n <= max(16, 4 * rows):
                 yield {"m": m, "n": n, "swap": 1}
+    if rows <= 16:
+        for m, split in itertools.product((16, 32), (4, 8, 16)):
+            yield {"m": m, "n": 8 if rows <= 8 else 16, "stages": 0, "split_k": split}
 
 
 _REFINEMENTS: Sequence[Sequence[Tile]] = (

@@ -40,6 +40,7 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "unaligned gemm": lambda dtype: linear(dtype, 4097, 4099),
     "f32 gemm": lambda _: linear(F32),
     "e4m3 gemm": lambda _: linear(FP8),
+    "direct e4m3 gemm": lambda _: partial(linear(FP8), config={"stages": 0}),
     "gated gemm": lambda dtype: partial(km.gated_gemm, *(torch.empty(n, 4096, dtype=dtype) for n in (8, 2 * 14336))),
     "delta rule": delta_rule,
     "f16 delta rule": lambda _: delta_rule(F16),

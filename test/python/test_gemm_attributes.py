@@ -164,3 +164,44 @@ def test_eight_warps_along_one_side_need_no_other_field(ptx_backend, field):
     a, b = integers(130, 64), integers(64, 136)
     with km.options(target="sm_80"):
         assert torch.equal(km.gemm(a, b, config={field: 8}).double(), a.double() @ b.double())
+
+
+DIRECT = TILE | {"m": 16, "n": 8, "k": 64, "warps_m": 1, "stages": 0, "split_k": 4, "swap": 1}
+
+
+@pytest.mark.parametrize(
+    "change", [{"m": 32}, {"n": 16}, {"k": 96}, {"split_k": 1}, {"split_k": 16}, {"swap": 0}], ids=str
+)
+def test_a_direct_tiles_field_changes_the_code(every_target, change):
+    a, b = integers(11, 328), integers(43, 328).T
+    assert_differ(code(km.gemm, a, b, config=DIRECT), code(km.gemm, a, b, config=DIRECT | change))
+    assert torch.equal(km.gemm(a, b, config=DIRECT | change), (a.double() @ b.double()).to(F16))
+
+
+@pytest.mark.parametrize(
+    ("rule", "change"),
+    [
+        ("takes 1 for each of warps_m, warps_n and cluster", {"cluster": 2}),
+        ("split_k = 3; with stages = 0, give 1, 2, 4, 8 or 16", {"split_k": 3}),
+        ("k = 48; it must be a multiple of 32", {"k": 48}),
+        ("fills 100 registers a thread; with stages = 0 and split_k = 16 the limit is 96", {"k": 256, "split_k": 16}),
+        ("stages = -1; give 0 to 32", {"stages": -1}),
+    ],
+)
+def test_an_invalid_direct_tile_is_refused(simulator, rule, change):
+    with pytest.raises(km.CompileError, match=re.escape(rule)):
+        km.gemm(integers(1, 64), integers(64, 64).T, config=DIRECT | change)
+
+
+def test_only_a_few_rows_against_weights_along_k_go_direct(simulator):
+    def is_direct(rows, b, **settings):
+        return "direct" in km.inspect(km.gemm, torch.empty(rows, len(b), dtype=F16), b, **settings).kernels[-1].name
+
+    w = torch.empty(6144, 4096, dtype=F16)
+    assert [is_direct(rows, w.T) for rows in (1, 8, 9)] == [True, True, False]
+    assert ".L1::no_allocate.L2::128B" in code(km.gemm, w[:1], w.T)[1]
+    assert not is_direct(1, w.T, batch_invariant=True)
+    assert not is_direct(1, w.T[:4095])
+    assert not is_direct(1, w)
+    with pytest.raises(km.CompileError, match="stages = 0 needs operands that are contiguous along K"):
+        is_direct(1, w, config={"stages": 0})

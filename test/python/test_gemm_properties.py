@@ -35,6 +35,11 @@ def draw_gemm_tile(rng, target):
     return f"tile = #kernel.gemm_tile<{fields(**chosen)}>"
 
 
+def draw_direct_tile(rng):
+    chosen = some(rng, 0.4, m=[32, 48, 64], n=[8, 16, 24], k=[64, 128, 192], split_k=[1, 2, 8, 16], swap=[0, 1])
+    return f"tile = #kernel.gemm_tile<{fields(stages=0, **chosen)}>"
+
+
 def draw_transfer(rng, threads, k, rows, k1):
     along_k1 = rng.choice([1, 1, k1])
     along_k0 = rng.choice([n for n in (1, 2, 4, 8, 16) if k % n == 0 and n * along_k1 <= threads][-2:])
@@ -71,7 +76,7 @@ def draw_config(rng, target, dtype, gated):
         return None
     if dtype == F32 or (dtype, target) == (BF16, "sm_75") or rng.random() < 0.15:
         return draw_fma_tile(rng, gated)
-    return draw_gemm_tile(rng, target)
+    return draw_direct_tile(rng) if rng.random() < 0.25 else draw_gemm_tile(rng, target)
 
 
 def draw_problem(rng, target):

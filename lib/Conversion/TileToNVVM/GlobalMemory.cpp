@@ -113,9 +113,9 @@ void Lowering::lower(LoadOp op) {
     int64_t bytes = std::ssize(run.registers) * access.bytes;
     Expr address = addresses.address(run.start),
          wanted = addresses.isWanted(run.start);
-    Registers words = across
-                          ? loadAcross(*this, address, wanted)
-                          : ptx::loadIf(b, i1(wanted), address.value(), bytes);
+    Registers words = across ? loadAcross(*this, address, wanted)
+                             : ptx::loadIf(b, i1(wanted), address.value(),
+                                           bytes, op.getReadOnce());
     Value bits =
         words.size() == 1
             ? words[0]

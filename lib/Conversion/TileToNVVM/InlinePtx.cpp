@@ -84,14 +84,15 @@ static std::string accessType(int64_t bytes) {
 }
 
 SmallVector<Value> ptx::loadIf(ImplicitLocOpBuilder &b, Value predicate,
-                               Value address, int64_t bytes) {
+                               Value address, int64_t bytes, bool readOnce) {
   Asm a(b);
   Type word = b.getIntegerType(bytes < 4 ? 16 : 32);
   SmallVector<Value> zeros(llvm::divideCeil(bytes, 4),
                            LLVM::ConstantOp::create(b, word, 0));
   std::string results = a.results(word, std::ssize(zeros), zeros);
   std::string guard = a.input(predicate);
-  return a.emit(formatv("@{0} ld.global.{1} {2}, [{3}];", guard,
+  return a.emit(formatv("@{0} ld.global{1}.{2} {3}, [{4}];", guard,
+                        readOnce ? ".L1::no_allocate.L2::128B" : "",
                         accessType(bytes), results, a.input(address)));
 }
 

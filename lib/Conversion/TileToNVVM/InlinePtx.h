@@ -10,7 +10,7 @@ namespace mlir::tile::ptx {
 /// Words of `bytes` from a global address, or zeros if `predicate` is false.
 /// Up to two bytes come as one i16.
 SmallVector<Value> loadIf(ImplicitLocOpBuilder &b, Value predicate,
-                          Value address, int64_t bytes);
+                          Value address, int64_t bytes, bool readOnce = false);
 void storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
              ValueRange words, int64_t bytes);
 

@@ -58,7 +58,7 @@ func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
 !a = memref<512x256xf16>
 !b = memref<256x256xf16>
 func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
-  // expected-error @+1 {{stages = 1; sm_90a needs at least 2}}
+  // expected-error @+1 {{stages = 1; sm_90a takes 0, or at least 2}}
   kernel.gemm ins(%a, %b : !a, !b) outs(%c : memref<512x256xf32>)
       {transpose_b, tile = #kernel.gemm_tile<stages = 1>}
   return

@@ -18,7 +18,7 @@
 // REDEFINE: %{target} = sm_80
 // RUN: %{schedule}=AMPERE --implicit-check-not=tile.role
 // REDEFINE: %{file} = gemm.mlir
-// RUN: %{schedule}=AMPERE --implicit-check-not=tile.role
+// RUN: %{schedule}=AMPERE --implicit-check-not=tile.tma_load --implicit-check-not=tile.wgmma
 
 // REDEFINE: %{target} = sm_75
 // RUN: %{schedule}=TURING --implicit-check-not=tile.copy

@@ -148,8 +148,20 @@ tile.kernel @shared_tile attributes {target = "sm_90a", warps = 4} {
 
 tile.kernel @early_role attributes {target = "sm_89", warps = 4} {
   // expected-error @+1 {{needs sm_90a, and the target is sm_89}}
+  tile.role attributes {warps = 4, registers = 64} {
+  ^bb0(%team: i32):
+  }
+}
+
+// -----
+
+tile.kernel @early_role_with_a_pipe attributes {target = "sm_89", warps = 4} {
+  %all = tile.alloc : !tile.shared<2x8xf32>
+  %pipe = tile.pipe 2 (%all : !tile.shared<2x8xf32>)
+  // expected-error @+1 {{needs sm_90a, and the target is sm_89}}
   tile.role attributes {warps = 4} {
   ^bb0(%team: i32):
+    tile.wait %pipe[%team]
   }
 }
 

@@ -157,7 +157,7 @@ Expr ScheduleBuilder::load(const Array &array, Shape shape, const Expr &mask,
   return wrap(tile::LoadOp::create(
       *this, type, array.address.value(), values(array.strides, getI64Type()),
       bounds(array, shape), mask ? i1(mask).value() : Value(), overread,
-      vectors.widest, vectors.byColumns));
+      vectors.widest, vectors.byColumns, vectors.readOnce));
 }
 
 void ScheduleBuilder::store(const Expr &value, const Array &array,

@@ -15,7 +15,7 @@ using Exprs = SmallVector<Expr, 4>;
 /// How a thread cuts its part of a tile into accesses, as in `tile.load`.
 struct Vectors {
   int64_t widest = 16;
-  bool byColumns = false;
+  bool byColumns = false, readOnce = false;
 };
 
 /// A strided array in global memory. Strides count elements.

@@ -2,6 +2,8 @@
 
 #include "Fma.h"
 
+#include "Dialect/Tile/IR/Analysis.h"
+
 #include <set>
 
 using namespace mlir;
@@ -55,13 +57,44 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
   return drafts;
 }
 
+/// The tiles with no stages that are worth trying.
+static SmallVector<GemmTile> draftDirectTiles(const GemmProblem &p) {
+  auto draft = [&](int64_t bytes, int64_t split) {
+    return GemmTile{16 * p.parts(1), 8, bytes / p.bytes(), 1, 1, 0, 1,
+                    split,           1};
+  };
+  if (GemmOp(p.op).getBatchInvariant())
+    return {draft(256, 1)};
+  return {draft(256, 2), draft(256, 4), draft(256, 8), draft(256, 16),
+          draft(128, 16)};
+}
+
+/// Whether direct tiles compete when the op names no tile. They add K up in an
+/// order of their own, and are slow unless its rows are whole vectors.
+static bool suitsDirectTiles(const GemmProblem &p, const GpuTarget &gpu) {
+  // Hopper's `mma.sync` only emulates e4m3, and needs a later driver for it.
+  if (gpu.isHopper() && p.bytes() == 1)
+    return false;
+  Expr depth = p.depth();
+  int64_t multiple =
+      depth.constant() ? *depth.constant() : tile::knownMultiple(depth.value());
+  return !GemmOp(p.op).getBatchInvariant() && multiple * p.bytes() % 16 == 0;
+}
+
 /// Every legal tile that agrees with `given`, or else why there is none.
 static llvm::Expected<SmallVector<GemmTile>>
 candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
   std::set<GemmTile> legal;
   std::string reason;
   int fewestChanges = INT_MAX;
-  for (GemmTile t : draftTiles(p, gpu)) {
+  bool isDirect = given.getStages() == 0;
+  SmallVector<GemmTile> drafts =
+      isDirect ? draftDirectTiles(p) : draftTiles(p, gpu);
+  if (!GemmOp(p.op).getTile() && suitsDirectTiles(p, gpu))
+    for (const GemmTile &t : draftDirectTiles(p))
+      if (!llvm::errorToBool(checkTile(t, p, gpu)))
+        legal.insert(t);
+  for (GemmTile t : drafts) {
     int changes = 0;
     auto obey = [&](int64_t &field, std::optional<int64_t> value) {
       changes += value && *value != field;

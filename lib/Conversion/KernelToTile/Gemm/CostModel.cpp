@@ -17,6 +17,13 @@ static double softMax(std::initializer_list<double> times, double sharpness) {
   return std::pow(sum, 1 / sharpness);
 }
 
+/// The bytes that a card reads from its memory in a cycle.
+static double bandwidth(const GpuTarget &gpu) {
+  if (gpu.isHopper())
+    return 2400;
+  return gpu.capability == 80 ? 1200 : gpu.capability == 75 ? 200 : 400;
+}
+
 GemmCost::GemmCost(const GemmTile &t, const GemmProblem &p,
                    const GpuTarget &gpu)
     : gpu(&gpu), m(double(t.m)), n(double(t.n)), k(double(t.k)),
@@ -31,7 +38,24 @@ GemmCost::GemmCost(const GemmTile &t, const GemmProblem &p,
 
 double GemmCost::operator()(GemmSizes s) const {
   s.n *= parts;
+  if (stages == 0)
+    return direct(s);
   return gpu->isHopper() ? withWgmma(s) : withMmaSync(s);
+}
+
+double GemmCost::direct(GemmSizes s) const {
+  double height = swap ? s.n : s.m, width = swap ? s.m : s.n;
+  double blocks = s.batches * std::ceil(height / m);
+  double waves =
+      std::max(std::ceil(blocks / gpu->typicalSmCount) / resident, 1.0);
+  // A warp waits out each step's loads before it asks for the next.
+  double chain =
+      std::ceil(s.k / (k * split)) * (800 + 0.095 * m * k * bytes) + 91 * split;
+  double traffic = s.batches * height * s.k * bytes;
+  // The fit covers one column of blocks, so each counts as a whole call.
+  return ((gpu->isHopper() ? 2900 : 600) +
+          softMax({waves * chain, traffic / bandwidth(*gpu)}, 2.2)) *
+         std::ceil(width / n);
 }
 
 double GemmCost::withWgmma(GemmSizes s) const {
@@ -68,7 +92,8 @@ double GemmCost::withWgmma(GemmSizes s) const {
                                 s.m * s.n / parts * outBytes);
   double inFlight = std::min(blocks, processors * resident) *
                     std::min(stages, steps) * (swap ? m : n) * line / readers;
-  double memory = traffic / 2400 + std::max(inFlight - 7.9e6, 0.0) * 0.00014;
+  double memory =
+      traffic / bandwidth(*gpu) + std::max(inFlight - 7.9e6, 0.0) * 0.00014;
 
   // Blocks that share multiprocessors are seldom dealt out evenly. With room
   // for one more block, the next launch sets itself up meanwhile.
@@ -81,7 +106,6 @@ double GemmCost::withMmaSync(GemmSizes s) const {
   // What a multiprocessor does in a cycle, and the card as a whole.
   bool isA100 = gpu->capability == 80;
   double flops = isA100 ? 2048 : 2048 / bytes, fromL2 = isA100 ? 36 : 24;
-  double fromMemory = isA100 ? 1200 : gpu->capability == 75 ? 200 : 400;
   double traffic =
       s.batches * ((s.m + s.n) * s.k * bytes + s.m * s.n / parts * outBytes);
   double blocks = s.batches * std::ceil((swap ? s.n : s.m) / m) *
@@ -99,6 +123,6 @@ double GemmCost::withMmaSync(GemmSizes s) const {
     stage += 400;
   double ending = 600 + m * n / 24;
   return softMax({each * (std::ceil(s.k / k) * stage + ending / together),
-                  traffic / fromMemory + ending},
+                  traffic / bandwidth(*gpu) + ending},
                  4);
 }

@@ -16,6 +16,8 @@ struct GemmTile {
   /// Fails if a field is left out.
   static std::optional<GemmTile> from(GemmTileAttr attr);
   GemmTileAttr toAttr(MLIRContext *context) const;
+  /// Whether operands bypass shared memory. Then warps, not blocks, split K.
+  bool isDirect() const { return stages == 0; }
   auto operator<=>(const GemmTile &) const = default;
 };
 
@@ -87,6 +89,7 @@ public:
   double operator()(GemmSizes sizes) const;
 
 private:
+  double direct(GemmSizes sizes) const;
   double withWgmma(GemmSizes sizes) const;
   double withMmaSync(GemmSizes sizes) const;
 
@@ -176,6 +179,14 @@ private:
 Exprs splitParts(ScheduleBuilder &b, const GemmProblem &problem,
                  const Expr &sums);
 
+/// Adds up `count` rows of each part, from `first` on, over the `splitK` shares
+/// of a tile's sums.
+Exprs addShares(const GemmProblem &problem, const GemmTile &tile,
+                const Expr &first, int64_t count,
+                function_ref<Shared(int64_t)> shareOf);
+
+void scheduleDirect(ScheduleBuilder &b, const GemmProblem &problem,
+                    const GemmTile &tile);
 void scheduleWgmma(ScheduleBuilder &b, const GemmProblem &problem,
                    const GemmTile &tile);
 void scheduleMmaSync(ScheduleBuilder &b, const GemmProblem &problem,

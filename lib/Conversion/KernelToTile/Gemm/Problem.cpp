@@ -147,6 +147,9 @@ LogicalResult kernel::schedule(ScheduleBuilder &b, GemmOp op) {
   problem.prepareOperands(b);
   if (tile->swap)
     problem.swapSides();
-  (b.gpu.isHopper() ? scheduleWgmma : scheduleMmaSync)(b, problem, *tile);
+  if (tile->isDirect())
+    scheduleDirect(b, problem, *tile);
+  else
+    (b.gpu.isHopper() ? scheduleWgmma : scheduleMmaSync)(b, problem, *tile);
   return success();
 }

@@ -105,3 +105,19 @@ Exprs kernel::splitParts(ScheduleBuilder &b, const GemmProblem &problem,
       llvm::seq(problem.parts(side)),
       [&](int64_t part) { return b.slice(sums, side, part * each, each); });
 }
+
+Exprs kernel::addShares(const GemmProblem &p, const GemmTile &t,
+                        const Expr &first, int64_t count,
+                        function_ref<Shared(int64_t)> shareOf) {
+  int64_t rows = t.m / p.parts(0), columns = t.n / p.parts(1);
+  Exprs sums(p.parts(0) * p.parts(1));
+  for (int64_t part : llvm::seq(std::ssize(sums)))
+    for (int64_t index : llvm::seq(t.splitK)) {
+      Expr share = shareOf(index)
+                       .rows(first + part % p.parts(0) * rows, count)
+                       .columns(part % p.parts(1) * columns, columns)
+                       .read();
+      sums[part] = index ? sums[part] + share : share;
+    }
+  return sums;
+}

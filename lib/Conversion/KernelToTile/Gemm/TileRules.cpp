@@ -37,6 +37,8 @@ int64_t kernel::pieceColumns(const GemmTile &t, const GemmProblem &problem) {
 int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
                             const GpuTarget &gpu) {
   GemmProblem p = oriented(t, problem);
+  if (t.isDirect())
+    return t.splitK * t.m * t.n * 4;
   int64_t operands = t.stages * (t.m + t.n) * t.k * p.bytes();
   int64_t piece = pieceColumns(t, p), width = t.n / p.parts(1);
   int64_t staged = std::min(2 * piece + width % piece, width) *
@@ -50,12 +52,21 @@ static int64_t sumsPerThread(const GemmTile &t) {
   return t.m * t.n / (t.warpsM * t.warpsN * tile::warpSize);
 }
 
+/// A direct tile's sums, and one step's operands.
+static int64_t directRegisters(const GemmTile &t, const GemmProblem &p) {
+  return sumsPerThread(t) + (t.m + t.n) * t.k * p.bytes() / 128;
+}
+
 int64_t kernel::residentBlocks(const GemmTile &t, const GemmProblem &p,
                                const GpuTarget &gpu) {
   // The driver keeps 1 KiB a block from sm_80 on.
   int64_t reserved = gpu.hasAsyncCopy() ? 1024 : 0;
   int64_t byMemory =
       (gpu.sharedBytes + reserved) / (sharedBytes(t, p, gpu) + reserved);
+  if (t.isDirect())
+    return std::clamp<int64_t>(
+        std::min<int64_t>(2048 / (directRegisters(t, p) + 32), 32) / t.splitK,
+        1, std::clamp<int64_t>(byMemory, 1, 16));
   if (!gpu.isHopper())
     return std::clamp<int64_t>(
         2048 / (t.warpsM * t.warpsN *
@@ -74,7 +85,7 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
   if (t.n > 256)
     return refuse("tile n = {0}; wgmma takes at most 256", t.n);
   if (t.stages < 2)
-    return refuse("stages = {0}; sm_90a needs at least 2", t.stages);
+    return refuse("stages = {0}; sm_90a takes 0, or at least 2", t.stages);
   if (p.parts(0) > 1 && t.warpsM > 4)
     return refuse(
         "warps_m = {0}; a swapped gated GEMM takes 4, so that gate and up meet",
@@ -100,6 +111,23 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
   return llvm::Error::success();
 }
 
+static llvm::Error checkDirect(const GemmTile &t, const GemmProblem &p) {
+  if (!p.isDepthMajor(0) || !p.isDepthMajor(1))
+    return refuse("stages = 0 needs operands that are contiguous along K");
+  if (t.warpsM != 1 || t.warpsN != 1 || t.cluster != 1)
+    return refuse(
+        "stages = 0 takes 1 for each of warps_m, warps_n and cluster");
+  if (t.splitK > 16 || !llvm::isPowerOf2_64(t.splitK))
+    return refuse("split_k = {0}; with stages = 0, give 1, 2, 4, 8 or 16",
+                  t.splitK);
+  if (int64_t limit = t.splitK > 8 ? 96 : 192; directRegisters(t, p) > limit)
+    return refuse(
+        "tile {0}x{1}x{2} fills {3} registers a thread; with stages = 0 "
+        "and split_k = {4} the limit is {5}",
+        t.m, t.n, t.k, directRegisters(t, p), t.splitK, limit);
+  return llvm::Error::success();
+}
+
 llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
                               const GpuTarget &gpu) {
   Type type = problem.element();
@@ -107,8 +135,7 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
       (problem.bytes() == 1 && !gpu.hasFP8()))
     return refuse("{0} has no tensor cores for {1}; give a #kernel.fma_tile",
                   gpu.name, shortName(type));
-  for (int64_t field :
-       {t.m, t.n, t.k, t.warpsM, t.warpsN, t.stages, t.cluster, t.splitK})
+  for (int64_t field : {t.m, t.n, t.k, t.warpsM, t.warpsN, t.cluster, t.splitK})
     if (field < 1 || field > 256)
       return refuse("a tile field is {0}; each is from 1 to 256", field);
   if (t.swap != 0 && t.swap != 1)
@@ -126,17 +153,20 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
                     "a multiple of {2}",
                     side ? "n" : "m", extent, unit);
   }
-  if (t.k * p.bytes() % 32)
-    return refuse("tile k = {0}; it must be a multiple of {1}", t.k,
-                  32 / p.bytes());
-  if (t.stages > 32)
-    return refuse("stages = {0}; the limit is 32", t.stages);
-  if (gpu.isHopper()) {
+  if (int64_t unit = (t.isDirect() ? 64 : 32) / p.bytes(); t.k % unit)
+    return refuse("tile k = {0}; it must be a multiple of {1}", t.k, unit);
+  if (t.stages < 0 || t.stages > 32)
+    return refuse("stages = {0}; give 0 to 32", t.stages);
+  if (t.isDirect()) {
+    if (llvm::Error error = checkDirect(t, p))
+      return error;
+  } else if (gpu.isHopper()) {
     if (llvm::Error error = checkWgmma(t, p))
       return error;
   } else if (t.cluster > 1 || t.splitK > 1) {
-    return refuse("cluster and split_k need sm_90a, and the target is {0}",
-                  gpu.name);
+    return refuse(
+        "with stages, cluster and split_k need sm_90a, and the target is {0}",
+        gpu.name);
   } else if (t.warpsM * t.warpsN > 8 ||
              !llvm::isPowerOf2_64(t.warpsM * t.warpsN)) {
     return refuse("warps_m x warps_n = {0}; give 1, 2, 4 or 8",

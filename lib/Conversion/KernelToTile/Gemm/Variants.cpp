@@ -28,7 +28,7 @@ Variants kernel::shareRows(const GemmProblem &p, ArrayRef<Variant> choices,
   }
 
   // Start from each size's best tile, and drop the one that is missed least.
-  constexpr size_t mostVariants = 8;
+  constexpr size_t mostVariants = 9;
   std::set<size_t> kept;
   for (ArrayRef<double> row : costs)
     kept.insert(llvm::min_element(row) - row.begin());

@@ -144,15 +144,8 @@ void WgmmaSchedule::launchSplit() {
     b.clusterBarrier();
 
     int64_t share = rows / t.splitK;
-    Exprs sums;
-    for (int64_t part : llvm::seq(p.parts(0) * p.parts(1))) {
-      Shared piece =
-          partial.rows(rank * share + part % p.parts(0) * rows, share)
-              .columns(part % p.parts(1) * columns, columns);
-      sums.push_back(piece.inBlock(0).read());
-      for (int64_t peer : llvm::seq<int64_t>(1, t.splitK))
-        sums.back() = sums.back() + piece.inBlock(peer).read();
-    }
+    Exprs sums = addShares(p, t, rank * share, share,
+                           [&](int64_t peer) { return partial.inBlock(peer); });
     // After the stores, this barrier would wait for them to land.
     b.clusterBarrier();
     corner.row = corner.row + rank * share;

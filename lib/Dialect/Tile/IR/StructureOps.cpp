@@ -146,7 +146,18 @@ LogicalResult RoleOp::verify() {
         return op->emitOpError("uses a tile from outside its role");
     return success();
   });
-  return result.wasInterrupted() ? failure() : requireHopper(*this);
+  if (result.wasInterrupted())
+    return failure();
+  // Before sm_90a, a pipe is made of the whole block's barriers.
+  bool usesPipe =
+      getRegion()
+          .walk([](Operation *op) {
+            return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<PipeType>)
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted();
+  return usesPipe || getRegisters() ? requireHopper(*this) : success();
 }
 
 bool PipeOp::spansCluster() {

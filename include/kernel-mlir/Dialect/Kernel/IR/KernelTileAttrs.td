@@ -20,9 +20,9 @@ def Kernel_GemmTileAttr : Kernel_TileAttr<"GemmTile", "gemm_tile"> {
     |---|---|
     | `m`, `n`, `k` | One block's tile, and the depth of a stage. In a gated GEMM, the weights' side counts gate and up together |
     | `warps_m`, `warps_n` | The warps that multiply, along each side |
-    | `stages` | Stages of operands in shared memory |
+    | `stages` | Stages of operands in shared memory. 0 loads them straight into registers, which suits very few rows |
     | `cluster` | Blocks along `m` that share each tile of `b` by multicast (sm_90a) |
-    | `split_k` | Blocks of a cluster that share a tile's sum, added in a fixed order (sm_90a) |
+    | `split_k` | Blocks of a cluster (sm_90a), or with no stages warps of a block, that share a tile's sum, added in a fixed order |
     | `swap` | 1 computes the transposed product, so that `m` runs along `b` and `n` along `a` |
 
     Fields that are left out are chosen by `kernel-configure`.

@@ -113,6 +113,7 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
 
     A vector has at most `widest` bytes, or else one element. A thread goes
     through its vectors row by row, or with `by_columns` column by column.
+    `read_once` is for streams: it bypasses L1, and fetches whole lines to L2.
 
     ```mlir
     %t = tile.load %address strides [%pitch, %one] bounds [%rows, %columns]
@@ -122,7 +123,8 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
     ```
   }];
   let arguments = !con(Tile_GlobalOperands,
-      (ins UnitAttr:$overread, Tile_Widest:$widest, UnitAttr:$by_columns));
+      (ins UnitAttr:$overread, Tile_Widest:$widest, UnitAttr:$by_columns,
+           UnitAttr:$read_once));
   let results = (outs Tile_Value:$result);
   let assemblyFormat = Tile_GlobalFormat # "type($address) `->` type($result)";
   let hasVerifier = 1;

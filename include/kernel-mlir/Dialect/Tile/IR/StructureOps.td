@@ -45,7 +45,8 @@ def Tile_RoleOp : Tile_Op<"role",
     `teams` teams of `warps` warps each run the body, whose argument is the
     team's number. `registers` moves each thread's register budget; neighbours
     with one budget are padded together to whole warpgroups. Roles talk through
-    pipes alone. `tile-plan-sync` fills in `barrier`, the first team's barrier.
+    pipes alone; those and `registers` need sm_90a. `tile-plan-sync` fills in
+    `barrier`, the first team's barrier.
 
     ```mlir
     tile.role attributes {warps = 4, teams = 2, registers = 232} {

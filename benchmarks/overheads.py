@@ -96,10 +96,11 @@ def main() -> None:
     if not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU")
 
-    costs = host_costs(rounds=50)
-    print("| Call | Host microseconds | torch.mm's over it |\n| --- | --- | --- |")
-    for name, cost in costs.items():
-        print(f"| {name} | {cost:.1f} | {costs['torch.mm'] / cost:.2f} |", flush=True)
+    costs = {"no_grad": torch.no_grad()(host_costs)(rounds=50), "gradients enabled": host_costs(rounds=50)}
+    print(f"| Host microseconds | {' | '.join(costs)} |\n| --- | --- | --- |")
+    for name in costs["no_grad"]:
+        cells = (f"{mode[name]:.1f} ({mode['torch.mm'] / mode[name]:.2f}x)" for mode in costs.values())
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
     tasks = [(family, ours) for family in ("activation", "gemm", "delta_rule") for ours in (True, False)]
     tasks = tasks if args.fla else tasks[:-1]

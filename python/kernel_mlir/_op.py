@@ -97,7 +97,7 @@ class Op:
         like = arrays[0]
         if not isinstance(like, _TORCH_TENSOR):
             return self._run_foreign(arrays, settings)
-        if _is_grad_enabled() and _may_need_gradients(*arrays):
+        if _is_grad_enabled():
             self.refuse_gradients(arrays)
         options = _options.scoped.get() or _options.defaults
         try:
@@ -244,8 +244,6 @@ class Op:
 
 _TORCH_TENSOR: Any = torch.Tensor if torch else ()
 _is_grad_enabled: Callable[[], bool] = torch.is_grad_enabled if torch else bool
-# One call into PyTorch is cheaper than asking each tensor.
-_may_need_gradients: Callable[..., bool] = getattr(torch and torch._C, "_any_requires_grad", lambda *_: True)
 
 
 def _run_each(runs: Sequence[Callable[..., None]]) -> Callable[..., None]:

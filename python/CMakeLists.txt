@@ -12,7 +12,7 @@ if(NOT tvm_ffi)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kernel_mlir)
-add_library(kernel-python MODULE native/Calls.cpp native/Programs.cpp)
+add_library(kernel-python MODULE native/Calls.cpp native/Programs.cpp native/Repeat.cpp)
 set_target_properties(kernel-python PROPERTIES
   OUTPUT_NAME kernel_mlir LIBRARY_OUTPUT_DIRECTORY ${package} SKIP_BUILD_RPATH ON)
 target_include_directories(kernel-python SYSTEM PRIVATE ${tvm_ffi}/include)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -160,7 +161,21 @@ def load_all(runner: Handle) -> None:
 
 def bind(
     runner: Handle, operands: Sequence[object], exclusions: Sequence[tuple[int, int, int]], overlap: bool
-) -> tuple[Callable[..., None], int, list[str]]:
-    """Returns a function of the call's tensors, its workspace's size and its kernels' names."""
-    run, workspace_bytes, kernels = _library.bind(runner, operands, exclusions, overlap)
-    return run, workspace_bytes, [str(kernel) for kernel in kernels]
+) -> tuple[Callable[..., None], int, list[str], int]:
+    """Returns a function of the call's tensors, its workspace's size, its kernels' names and its address."""
+    run, workspace_bytes, kernels, address = _library.bind(runner, operands, exclusions, overlap)
+    return run, workspace_bytes, [str(kernel) for kernel in kernels], address
+
+
+def repeater(tensor_type: Any) -> Callable[..., list[Any] | None] | None:
+    """`repeat` of `native/Repeat.cpp`, or None without CPython and DLPack's exchange interface."""
+    pointer, anything = ctypes.c_void_p, ctypes.py_object
+    try:
+        unwrap = ctypes.PYFUNCTYPE(pointer, anything, ctypes.c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+        new = ctypes.PYFUNCTYPE(anything, pointer, anything, pointer)(("PyCFunction_NewEx", ctypes.pythonapi))
+        exchange = unwrap(tensor_type.__dlpack_c_exchange_api__, b"dlpack_exchange_api")
+        method = _library.repeat_method(pointer(id(tensor_type)), pointer(exchange))
+    except (AttributeError, ImportError, ValueError):
+        return None
+    repeat: Callable[..., list[Any] | None] = new(method, _library.rethrow_failure, None)
+    return repeat

@@ -68,14 +68,20 @@ class Step(NamedTuple):
     run: Callable[..., None]
     workspace_bytes: int
     kernels: list[str]
+    address: int
+    """Of the bound call that `run` owns."""
 
 
 class Prepared(NamedTuple):
+    """`native/Repeat.cpp` reads the fields by position."""
+
     run: Callable[..., None]
     """Takes the op's tensors, and then the workspace."""
     allocations: list[tuple[int, Allocator]]
     """The position of each of those that is to be allocated."""
     steps: list[Step]
+    address: int = 0
+    """Of the bound call, if that is all that `run` does."""
 
 
 class Op:
@@ -100,12 +106,14 @@ class Op:
         if _is_grad_enabled():
             self.refuse_gradients(arrays)
         options = _options.scoped.get() or _options.defaults
+        if _repeat and (outputs := _repeat(self._prepared, settings, options, self._first_output, *arrays)) is not None:
+            return outputs
         try:
-            run, allocations, _ = self._prepared[_native.signature(*arrays), settings, options]
+            run, allocations, *_ = self._prepared[_native.signature(*arrays), settings, options]
         except Exception:
             run = None
         if run is None:
-            run, allocations, _ = self._find(like, arrays, settings, options)
+            run, allocations, *_ = self._find(like, arrays, settings, options)
         values = [*arrays, None]
         for position, allocate in allocations:
             values[position] = allocate()
@@ -130,7 +138,7 @@ class Op:
                 raise ValueError(f"{name} is read-only; it must be writable")
         with _frameworks.on_device_of(like):
             exported = [_frameworks.exported(array) for array in arrays]
-            run, allocations, _ = self._find(like, exported, settings, _options.current())
+            run, allocations, *_ = self._find(like, exported, settings, _options.current())
             for position, allocate in allocations:
                 values[position] = allocate()
             run(*map(_frameworks.exported, values))
@@ -148,7 +156,7 @@ class Op:
         prepared = self._prepare(like, tensors, settings, options)
         if options.observer:
             options.observer(prepared)
-            return prepared._replace(run=_run_each([]))
+            return prepared._replace(run=_run_each([]), address=0)
         if len(self._prepared) >= _REMEMBERED_CALLS:
             self._prepared.clear()
         self._prepared[key] = prepared
@@ -228,7 +236,9 @@ class Op:
         runs = [step.run for step in steps]
         if options.check:
             runs.insert(0, lambda *arrays: arguments.check_values(dict(zip(self.tensors, arrays))))
-        return Prepared(runs[0] if len(runs) == 1 else _run_each(runs), allocations, steps)
+        if len(runs) == len(steps) == 1:
+            return Prepared(runs[0], allocations, steps, steps[0].address)
+        return Prepared(_run_each(runs), allocations, steps)
 
     def _exclusions(
         self, function: Function, given: Sequence[Tensor | None], arguments: Arguments
@@ -244,6 +254,7 @@ class Op:
 
 _TORCH_TENSOR: Any = torch.Tensor if torch else ()
 _is_grad_enabled: Callable[[], bool] = torch.is_grad_enabled if torch else bool
+_repeat = _native.repeater(_TORCH_TENSOR)
 
 
 def _run_each(runs: Sequence[Callable[..., None]]) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-// What the two halves of the Python binding share. tvm-ffi reports errors as
+// What the parts of the Python binding share. tvm-ffi reports errors as
 // exceptions, so these files have them on; none may cross our other libraries.
 
 #ifndef KERNEL_MLIR_PYTHON_NATIVE_BINDINGS_H

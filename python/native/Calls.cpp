@@ -1,10 +1,4 @@
-// The hot path of a call from Python.
-//
-// `signature` reduces tensors to all that an op may look at: everything but
-// their addresses. Python validates a signature once and `bind`s it. What is
-// left for each call is to fill in addresses, check overlaps and launch.
-
-#include "Bindings.h"
+#include "Calls.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -29,77 +23,53 @@ static uint64_t addressOf(const DLTensor &tensor) {
   return reinterpret_cast<uint64_t>(tensor.data) + tensor.byte_offset;
 }
 
-/// For each argument, in 64-bit words: -1 for `None`; -2 for what is no tensor;
-/// or else the rank, type code, bits, device type, device number, the address's
-/// alignment, the extents and the strides.
+void describe(const DLTensor *tensor, Signature &words) {
+  if (!tensor)
+    return words.push_back(-1);
+  int rank = tensor->ndim;
+  words.append({rank, tensor->dtype.code,
+                int64_t(tensor->dtype.bits) * tensor->dtype.lanes,
+                tensor->device.device_type, tensor->device.device_id,
+                int64_t(1) << llvm::countr_zero(addressOf(*tensor) | 128)});
+  words.append(tensor->shape, tensor->shape + rank);
+  words.resize(words.size() + rank);
+  int64_t compact = 1;
+  for (int d = rank - 1; d >= 0; compact *= tensor->shape[d--])
+    words.end()[d - rank] = tensor->strides ? tensor->strides[d] : compact;
+}
+
+/// What is neither a tensor nor `None` adds -2.
 static ffi::Bytes signature(llvm::ArrayRef<TVMFFIAny> arguments) {
-  llvm::SmallVector<int64_t, 256> words;
-  for (const TVMFFIAny &argument : arguments) {
-    const DLTensor *tensor = asTensor(argument);
-    if (!tensor) {
-      words.push_back(argument.type_index == kTVMFFINone ? -1 : -2);
-      continue;
-    }
-    int rank = tensor->ndim;
-    words.append({rank, tensor->dtype.code,
-                  int64_t(tensor->dtype.bits) * tensor->dtype.lanes,
-                  tensor->device.device_type, tensor->device.device_id,
-                  int64_t(1) << llvm::countr_zero(addressOf(*tensor) | 128)});
-    words.append(tensor->shape, tensor->shape + rank);
-    words.resize(words.size() + rank);
-    int64_t compact = 1;
-    for (int d = rank - 1; d >= 0; compact *= tensor->shape[d--])
-      words.end()[d - rank] = tensor->strides ? tensor->strides[d] : compact;
-  }
+  Signature words;
+  for (const TVMFFIAny &argument : arguments)
+    if (asTensor(argument) || argument.type_index == kTVMFFINone)
+      describe(asTensor(argument), words);
+    else
+      words.push_back(-2);
   return {reinterpret_cast<const char *>(words.data()), words.size_in_bytes()};
 }
 
-namespace {
-/// A function argument: a scalar, or a view of one of the call's tensors.
-struct Operand {
-  Argument argument;
-  std::string name;
-  size_t source = 0;
-  int64_t offset = 0;
-  std::vector<int64_t> extents, strides;
+DLDevice deviceOf(Tensors tensors) {
+  for (const DLTensor *tensor : tensors)
+    if (tensor)
+      return tensor->device;
+  return {kDLCPU, 0};
+}
 
-  // In bytes from the address, the view lies within [first, last), in runs of
-  // `run` that begin at multiples of `pitch` from `first`.
-  int64_t first = 0, last = 0, run = 0, pitch = 0;
-
-  void measure() {
-    if (llvm::is_contained(extents, 0))
-      return;
-    int64_t width = byteWidth(argument.type);
-    last = run = width;
-    for (auto [extent, stride] : llvm::zip(extents, strides)) {
-      int64_t reach = (extent - 1) * stride * width;
-      (reach < 0 ? first : last) += reach;
-      if (std::abs(stride) == 1)
-        run += std::abs(reach);
-      else if (extent > 1)
-        pitch = std::gcd(pitch, stride * width);
-    }
+void Operand::measure() {
+  if (llvm::is_contained(extents, 0))
+    return;
+  int64_t width = byteWidth(argument.type);
+  last = run = width;
+  for (auto [extent, stride] : llvm::zip(extents, strides)) {
+    int64_t reach = (extent - 1) * stride * width;
+    (reach < 0 ? first : last) += reach;
+    if (std::abs(stride) == 1)
+      run += std::abs(reach);
+    else if (extent > 1)
+      pitch = std::gcd(pitch, stride * width);
   }
-};
-
-/// Two operands that must not overlap, unless `mayCoincide` and they are one.
-struct Exclusion {
-  size_t written, other;
-  bool mayCoincide;
-};
-
-struct BoundCall {
-  std::shared_ptr<Runner> runner;
-  std::vector<Operand> operands;
-  std::vector<Exclusion> exclusions;
-  /// The call's last tensor is the workspace, if this is not zero.
-  uint64_t workspaceBytes = 0;
-  bool overlap = true;
-
-  void run(llvm::ArrayRef<TVMFFIAny> tensors) const;
-};
-} // namespace
+}
 
 /// Column ranges of one matrix are told apart; other interleavings are not.
 static bool mayOverlap(const Operand &a, uint64_t aAddress, const Operand &b,
@@ -115,14 +85,11 @@ static bool mayOverlap(const Operand &a, uint64_t aAddress, const Operand &b,
   return phase < a.run || phase + b.run > pitch;
 }
 
-void BoundCall::run(llvm::ArrayRef<TVMFFIAny> tensors) const {
-  DLDevice device = {kDLCPU, 0};
+void BoundCall::run(Tensors tensors, Stream stream) const {
   auto addressAt = [&](size_t index) {
-    const DLTensor *tensor =
-        index < tensors.size() ? asTensor(tensors[index]) : nullptr;
+    const DLTensor *tensor = index < tensors.size() ? tensors[index] : nullptr;
     if (!tensor)
       throw ffi::Error("TypeError", "the call lacks one of its tensors", "");
-    device = tensor->device;
     return addressOf(*tensor);
   };
   Workspace workspace;
@@ -150,12 +117,19 @@ void BoundCall::run(llvm::ArrayRef<TVMFFIAny> tensors) const {
 
   if (runner->reference)
     return check(runner->reference->run(arguments), launchError);
-  Stream stream =
-      device.device_type == kDLCPU
-          ? nullptr
-          : TVMFFIEnvGetStream(device.device_type, device.device_id);
   check(runner->executable->run(arguments, workspace, stream, overlap),
         launchError);
+}
+
+static void runWith(const BoundCall &call,
+                    llvm::ArrayRef<TVMFFIAny> arguments) {
+  llvm::SmallVector<const DLTensor *, 24> tensors(
+      llvm::map_range(arguments, asTensor));
+  DLDevice device = deviceOf(tensors);
+  call.run(tensors,
+           device.device_type == kDLCPU
+               ? nullptr
+               : TVMFFIEnvGetStream(device.device_type, device.device_id));
 }
 
 /// A number, or a name, type, source, offset, alignment, extents and strides.
@@ -185,8 +159,9 @@ static void readOperand(const ffi::Any &given, Operand &operand) {
   operand.measure();
 }
 
-/// Returns the function to call, the bytes to allocate as its workspace, and
-/// the kernels that it will launch.
+/// Returns the function to call, the bytes to allocate as its workspace, the
+/// kernels that it will launch, and the address of the `BoundCall` that it
+/// owns.
 static Array<ffi::Any> bind(const Handle *runner,
                             const Array<ffi::Any> &operands,
                             const Array<Array<int64_t>> &exclusions,
@@ -212,13 +187,15 @@ static Array<ffi::Any> bind(const Handle *runner,
          take(executable->kernelsFor(arguments), launchError))
       kernels.push_back(name);
   }
-  auto run = ffi::Function::FromPacked([call](const ffi::AnyView *tensors,
-                                              int32_t count, ffi::Any *) {
-    call->run({reinterpret_cast<const TVMFFIAny *>(tensors), size_t(count)});
-  });
+  auto run = ffi::Function::FromPacked(
+      [call](const ffi::AnyView *tensors, int32_t count, ffi::Any *) {
+        runWith(*call,
+                {reinterpret_cast<const TVMFFIAny *>(tensors), size_t(count)});
+      });
   // A framework's allocation may be less aligned than a workspace must be.
   uint64_t bytes = call->workspaceBytes;
-  return {run, int64_t(bytes ? bytes + Plan::workspaceAlignment : 0), kernels};
+  return {run, int64_t(bytes ? bytes + Plan::workspaceAlignment : 0), kernels,
+          reinterpret_cast<int64_t>(call.get())};
 }
 
 static ffi::Function signatureFunction() {

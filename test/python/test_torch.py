@@ -2,6 +2,8 @@ import concurrent.futures
 import gc
 import json
 import os
+import sys
+import weakref
 
 import kernel_mlir as km
 import pytest
@@ -150,6 +152,36 @@ def test_memory_stays_flat(device, calls):
     before, after = usage(10_000), usage(calls)
     assert after[0] - before[0] < 8 * calls
     assert after[1] == before[1]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_a_repeated_call_stays_in_the_library(device, monkeypatch):
+    a, b, out = (torch.randint(-2, 3, shape, device=device).to(F16) for shape in [(9, 13), (13, 13), (9, 13)])
+    b = torch.nn.Parameter(b, requires_grad=False)
+    with km.options(backend="simulator" if device == "cpu" else "cuda"):
+        km.gemm(a, b), km.gemm(a, b, out=out)
+        monkeypatch.setattr(km._native, "signature", None)
+        expected, counts = (a.neg_().float() @ b.float()).to(F16), [sys.getrefcount(x) for x in (a, b, out)]
+        assert km.gemm(a, b, out=out) is out
+        assert torch.equal(out, expected)
+        fresh = km.gemm(a, b)
+        assert torch.equal(fresh, expected)
+        with pytest.raises(ValueError, match="out overlaps a"):
+            km.gemm(a, b, out=a)
+    gone = weakref.ref(fresh)
+    del fresh
+    gc.collect()
+    assert gone() is None
+    assert [sys.getrefcount(x) for x in (a, b, out)] == counts
+
+
+def test_a_repeated_call_still_refuses_bad_arguments():
+    a = torch.ones(4, 4)
+    km.gemm(a, a)
+    for b, settings in [(a.to_sparse(), {}), ("a", {}), (a.to("meta"), {}), (a, {"alpha": [1.0]})]:
+        with pytest.raises((TypeError, ValueError), match=r"^(b|alpha) "):
+            km.gemm(a, b, **settings)
+    assert (km.gemm(a, a.numpy()) == 4).all()
 
 
 def test_remembered_calls_are_bounded(monkeypatch):

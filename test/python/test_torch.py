@@ -156,7 +156,9 @@ def test_memory_stays_flat(device, calls):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_a_repeated_call_stays_in_the_library(device, monkeypatch):
-    a, b, out = (torch.randint(-2, 3, shape, device=device).to(F16) for shape in [(9, 13), (13, 13), (9, 13)])
+    # `a` and `out` are aligned alike, so one prepared call serves both as its output.
+    a, out = torch.randint(-2, 3, (2, 64, 13), device=device).to(F16)
+    b = torch.randint(-2, 3, (13, 13), device=device).to(F16)
     b = torch.nn.Parameter(b, requires_grad=False)
     with km.options(backend="simulator" if device == "cpu" else "cuda"):
         km.gemm(a, b), km.gemm(a, b, out=out)

@@ -16,7 +16,22 @@ SPLIT = {"segment": 2}
 def test_a_segment_size_splits_and_zero_does_not():
     p = problem([600])
     launches = [len(km.inspect(run, p, config={"segment": chunks}).kernels) for chunks in (0, 2)]
-    assert launches[0] < launches[1]
+    assert launches == [1, 2]
+
+
+@pytest.mark.parametrize("value_slice", [64, 128])
+@pytest.mark.parametrize("sizes", [(32, 96), (64, 32), (96, 160), (128, 128), (160, 64)], ids=str)
+def test_more_maps_than_stages(sizes, value_slice):
+    """With few blocks, each also takes a split sequence's segments one after another."""
+    p = problem([70, 500], heads=1, sizes=sizes)
+    with km.options(sm_count=3):
+        check(run(p, config={"segment": 1, "value_slice": value_slice}), delta_rule(**p))
+
+
+@pytest.mark.parametrize(("heads", "tokens", "launches"), [(8, 512, 1), (8, 1024, 2), (32, 4096, 1), (32, 8192, 2)])
+def test_only_a_sequence_that_gains_is_split(heads, tokens, launches):
+    with torch.device("cpu"), km.options(backend="simulator", target="sm_90a", sm_count=132):
+        assert len(km.inspect(run, problem([tokens], heads)).kernels) == launches
 
 
 @pytest.mark.parametrize("seed", range(4))

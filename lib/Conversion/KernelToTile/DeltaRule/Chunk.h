@@ -68,6 +68,7 @@ public:
   /// The rows of the buffer of per-token factors.
   static constexpr int64_t factorRows = 9;
   bool hasOutput() const { return pass == DeltaPass::Main; }
+  bool hasMaps() const { return hasOutput() && p.saved; }
   Expr chunkCount(const Item &item) const {
     return ceilDiv(item(Length), chunk);
   }
@@ -100,6 +101,13 @@ public:
   void storeOutput(const Item &item, const Expr &index,
                    const Shared &from) const;
   void storeState(const Item &item, const Expr &skip, const Exprs &state) const;
+
+  // The maps that come before an item's chunks. wgmma takes `change` in two
+  // buffers of a chunk's rows, and `mma.sync` in one.
+  void loadMap(const Item &item, const Expr &index, ArrayRef<Shared> change,
+               Slot &slot) const;
+  Expr applyMap(const Item &item, const Expr &skip, const Expr &index,
+                const Expr &state, ArrayRef<Shared> change) const;
 
 private:
   /// Rows of the factors. With l2norm, q and k stay as they are and each factor
@@ -136,15 +144,16 @@ private:
   Shared stageDiagonal(const Expr &lower) const;
   Shared invertDiagonal(const Shared &blocks) const;
   Expr substitute(const Shared &lower, const Shared &diagonal) const;
+
   void storeCheckpoint(const Item &item, const Expr &skip, const Expr &index,
                        const Expr &state) const;
 
   const DeltaProblem &p;
   ScheduleBuilder &b;
   DeltaPass pass;
-  int64_t chunk, warps, rows;
+  int64_t chunk, warps, rows, mapRows;
   Products products;
-  Blocks queries, keys, values, outputs;
+  Blocks queries, keys, values, outputs, changes;
 };
 
 } // namespace mlir::kernel

@@ -111,9 +111,11 @@ FailureOr<Variants> kernel::configure(ScheduleBuilder &b, DeltaRuleOp op) {
   Expr slices =
       sequences * (op.getHeads() * llvm::divideCeil(op.getValueSize(), 64));
   Expr useNarrow = slices <= b.smCount();
-  if (canSplit(op, b.gpu) && given.getSegment() != 0)
-    useNarrow =
-        useNarrow & ~(equal(sequences, 1) & (slices * 3 <= b.smCount()) &
-                      (tokens * op.getHeads() > 32768));
+  if (canSplit(op, b.gpu) && given.getSegment() != 0) {
+    Expr isLong = tokens * op.getHeads() >
+                  select(slices * 3 <= b.smCount(), b.i64(1 << 15), 6 << 15);
+    useNarrow = useNarrow &
+                ~(equal(sequences, 1) & (slices * 2 <= b.smCount()) & isLong);
+  }
   return Variants{{*narrow, useNarrow}, {*wide, true}};
 }

@@ -1,9 +1,9 @@
 // The gated delta rule: its operands, and how they are cut into items of work.
 //
 // An *item* is some rows of one head's state, over one run of tokens. A long
-// sequence is split into *segments*. Each but the last is an affine map of the
-// state, S -> S M + N, which a first launch finds and a second one chains. The
-// main launch then runs every segment from its true starting state.
+// sequence is split into *segments*. A first launch finds the state after the
+// first, and for each later one but the last its affine map of the state,
+// S -> S M + N. In the main launch, a segment chains the maps before it.
 
 #ifndef KERNEL_MLIR_LIB_CONVERSION_KERNELTOTILE_DELTARULE_DELTARULE_H
 #define KERNEL_MLIR_LIB_CONVERSION_KERNELTOTILE_DELTARULE_DELTARULE_H
@@ -40,6 +40,8 @@ enum Field {
   InitialRow,
   /// Where in `saved` a segment starts from, or when summarising ends.
   SavedRow,
+  /// How many maps, in the slots after that one, lead up to the first token.
+  Maps,
   FinalRow,
   /// The sequence's tokens before this segment, and its first checkpoint.
   TokensBefore,
@@ -74,8 +76,9 @@ struct DeltaProblem {
 
   /// `[heads, tokens, size]`.
   Array q, k, v, out;
-  /// `[2 * slots, H, V, K]`: each slot's N, which chaining turns into the state
-  /// after it, and then the state before each sequence's first.
+  /// `[rows, H, V, K]`: each slot's N, or for a first segment the state after
+  /// it. `slots` rows later is a copy of that segment's initial state, if the
+  /// op has any.
   Array saved;
   /// M = diag(diagonal) + decay * change, of which only `change` is rounded to
   /// 16 bits: `[slots, H, K]`, `[slots, H]` and `[slots * H, K, K]`.
@@ -89,15 +92,18 @@ struct DeltaProblem {
   /// Numbers below `slots` name slots, and the rest sequences' last segments.
   Segment findSegment(const Expr &number) const;
   /// An item's fields, and last whether it exists.
-  Exprs findItem(DeltaPass pass, const Expr &index) const;
+  Exprs findItem(DeltaPass pass, Expr index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Expr loadSaved(const Expr &row, const Expr &head, const Expr &first,
-                 int64_t rows, const Expr &mask = {}) const;
+                 int64_t rows) const;
   void storeSaved(const Expr &state, const Expr &row, const Expr &head,
                   const Expr &first) const;
   /// `rows` rows, from `first` on, of one head's state in `states`.
   Array stateRows(const Array &states, const Expr &row, const Expr &head,
                   const Expr &first, int64_t rows) const;
+
+private:
+  void chooseSegments();
 };
 
 /// `counter`, if there is one, is set to zero by the summarising launch and
@@ -105,7 +111,6 @@ struct DeltaProblem {
 void launchWgmma(const DeltaProblem &problem, DeltaPass pass,
                  const Array &counter);
 void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
-void launchChain(const DeltaProblem &problem);
 
 } // namespace mlir::kernel
 

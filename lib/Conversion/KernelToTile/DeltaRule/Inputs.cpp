@@ -13,11 +13,15 @@ using std::numbers::log2e;
 ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
                                bool async, int64_t warps)
     : p(p), b(p.b), pass(pass), chunk(p.tile.chunk), warps(warps),
-      rows(16 * warps), products(b, async, warps),
+      rows(16 * warps), mapRows(async ? chunk : p.keySize),
+      products(b, async, warps),
       queries(b, p.q, chunk, p.keySize, {.ragged = true}),
       keys(b, p.k, chunk, p.keySize, {.ragged = true}),
       values(b, p.v, chunk, p.tile.valueSlice, {.ragged = true}),
-      outputs(b, p.out, chunk, p.tile.valueSlice, {.ragged = true}) {}
+      outputs(b, p.out, chunk, p.tile.valueSlice, {.ragged = true}) {
+  if (hasMaps())
+    changes = Blocks(b, p.change, mapRows, p.keySize);
+}
 
 /// Rows past the sequence's end are a neighbour's, so they are never read.
 Corner ChunkAlgorithm::cornerOf(const Item &item, const Expr &index,

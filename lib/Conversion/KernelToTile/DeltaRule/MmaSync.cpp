@@ -6,6 +6,31 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
+/// An item's state at its first token. The maps are done with before the chunks
+/// are loaded, so the two share memory.
+static Exprs startingState(const DeltaProblem &p,
+                           const ChunkAlgorithm &algorithm, const Item &item) {
+  ScheduleBuilder &b = p.b;
+  Exprs state = algorithm.loadState(item, 0);
+  if (!algorithm.hasMaps())
+    return state;
+  int64_t size = p.keySize,
+          stages = std::clamp<int64_t>(2 * p.tile.stages * p.tile.chunk / size,
+                                       1, p.tile.stages);
+  Shared change = b.alloc({stages, size, size}, p.element);
+  Pipe maps = b.pipe(stages, change);
+  auto fetch = [&](Slot &slot) {
+    algorithm.loadMap(item, slot.index, change[slot.index], slot);
+  };
+  auto apply = [&](const Expr &index, const Exprs &old) -> Exprs {
+    return {algorithm.applyMap(item, 0, index, old[0], change[index])};
+  };
+  state[0] = b.update(item(Maps) > 0, {state[0]}, [&] {
+    return pipelinedLoop(b, maps, item(Maps), {state[0]}, fetch, apply);
+  })[0];
+  return state;
+}
+
 void kernel::launchMmaSync(const DeltaProblem &p, DeltaPass pass) {
   ScheduleBuilder &b = p.b;
   int64_t chunk = p.tile.chunk, warps = p.tile.valueSlice / 16;
@@ -30,14 +55,17 @@ void kernel::launchMmaSync(const DeltaProblem &p, DeltaPass pass) {
 
     b.awaitPriorGrid();
     Exprs fields = p.findItem(pass, b.blockId());
+    // An item that does not exist must load no state.
+    for (Field field : {InitialRow, SavedRow, Maps})
+      fields[field] = select(fields.back(), fields[field], -1);
     Item item = [&](Field field) { return fields[field]; };
+    Exprs carried = startingState(p, algorithm, item);
     b.when(fields.back(), [&] {
       auto fetch = [&](Slot &slot) {
         algorithm.loadKeys(item, slot.index, buffers(slot.index), slot);
         algorithm.loadValues(item, slot.index, buffers(slot.index), slot);
       };
       // Each chunk's gates are loaded during the chunk before.
-      Exprs carried = algorithm.loadState(item, 0);
       carried.append(algorithm.loadGates(item, 0, warps));
       carried = pipelinedLoop(
           b, inputs, algorithm.chunkCount(item), carried, fetch,

@@ -32,28 +32,32 @@ DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
   if (tile.segment == 0)
     return;
 
-  // A segment is a block's fair share of the tokens. Splitting does 2.5 times
-  // the work, so it pays only for sequences of several shares. Where shares are
-  // short, half as many save more in chaining and start-up than they lose.
-  if (tile.segment) {
+  if (tile.segment)
     splitAbove = segmentLength = *tile.segment * tile.chunk;
-  } else {
-    Expr shares = clamp(b.smCount() / (heads * slices(DeltaPass::Main)), 1, 32);
-    Expr isShort = tokens < shares * (12 * 64);
-    shares =
-        select(isShort,
-               shares / 2 + select(shares * slices(DeltaPass::Main) > 8, 0, 1),
-               shares);
-    segmentLength = max(ceilDiv(tokens, shares * 64), 4) * 64;
-    splitAbove =
-        min(segmentLength * select(isShort, b.i64(2), 3) + 512, INT32_MAX);
-  }
+  else
+    chooseSegments();
   slots = select(tokens > splitAbove, (max(tokens, 1) - 1) / segmentLength,
                  b.i64(0));
-  saved = b.workspace({slots * 2, heads, valueSize, keySize}, b.getF32Type());
+  saved = b.workspace(
+      {slots * (op.getInitialState() ? 2 : 1), heads, valueSize, keySize},
+      b.getF32Type());
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
   diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
+}
+
+/// With room on the card for `places` segments at once, one sequence in that
+/// many takes two waves to summarise and one to run. In `(places + 3) / 2` it
+/// takes one wave each and less chaining, which wins unless segments are long.
+/// A sequence is split only if it would outlast those waves and their start-up.
+void DeltaProblem::chooseSegments() {
+  Expr places = max(b.smCount() / (heads * slices(DeltaPass::Main)), 1);
+  Expr fillsCard = (places >= 8) & (tokens >= places * (16 * 64));
+  Expr count =
+      min(select(fillsCard, places, min((places + 3) / 2, places)), 32);
+  segmentLength = max(ceilDiv(tokens, count * 64), 4) * 64;
+  splitAbove =
+      min(segmentLength * select(fillsCard, b.i64(3), 2) + 256, INT32_MAX);
 }
 
 int64_t DeltaProblem::slices(DeltaPass pass) const {
@@ -64,8 +68,10 @@ int64_t DeltaProblem::slices(DeltaPass pass) const {
 }
 
 Expr DeltaProblem::itemCount(DeltaPass pass) const {
-  return (pass == DeltaPass::Main ? slots + sequences : slots) *
-         (heads * slices(pass));
+  if (pass == DeltaPass::Main)
+    return (slots + sequences) * (heads * slices(pass));
+  // Only a first segment can have slot 0, so no item is spent on its M.
+  return ((slots - 1) * slices(pass) + slices(DeltaPass::Main)) * heads;
 }
 
 std::string DeltaProblem::name(StringRef what) const {
@@ -128,7 +134,11 @@ Segment DeltaProblem::findSegment(const Expr &number) const {
   return s;
 }
 
-Exprs DeltaProblem::findItem(DeltaPass pass, const Expr &index) const {
+Exprs DeltaProblem::findItem(DeltaPass pass, Expr index) const {
+  int64_t ofState = slices(DeltaPass::Main), ofMap = slices(pass) - ofState;
+  if (ofMap)
+    index = index + min(index / ofState, heads) * ofMap;
+
   Segment s = findSegment(index / (heads * slices(pass)));
   Exprs item(FieldCount, -1);
   item[FirstToken] = s.first;
@@ -137,17 +147,21 @@ Exprs DeltaProblem::findItem(DeltaPass pass, const Expr &index) const {
   item[Head] = index / slices(pass) % heads;
   item[FirstRow] = index % slices(pass) * tile.valueSlice;
   item[TokensBefore] = s.number * segmentLength.i32();
-  item.push_back(s.exists);
   if (pass == DeltaPass::Summarise) {
+    item[InitialRow] = select(s.number > 0, -1, s.initialRow);
     item[SavedRow] = s.firstSlot + s.number;
+    item.push_back(s.exists & ((s.number > 0) | (item[FirstRow] < valueSize)));
     return item;
   }
+  item.push_back(s.exists);
 
   // Segments never read the caller's state, which the last may overwrite.
   Expr whole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
   item[InitialRow] = select(whole, s.initialRow, -1);
-  item[SavedRow] = select(
-      whole, -1, s.firstSlot + select(s.number > 0, s.number - 1, slots.i32()));
+  item[SavedRow] =
+      select(s.number > 0, s.firstSlot,
+             select(whole | (s.initialRow < 0), -1, s.firstSlot + slots.i32()));
+  item[Maps] = max(s.number - 1, 0);
   if (op.getKeepEmpty() && !op.getInitialState())
     isLast = isLast & (s.length > 0);
   item[FinalRow] = select(isLast, s.stateRow, -1);
@@ -183,10 +197,9 @@ static Array blocksOf(const DeltaProblem &p, const Expr &row, const Expr &head,
 }
 
 Expr DeltaProblem::loadSaved(const Expr &row, const Expr &head,
-                             const Expr &first, int64_t rows,
-                             const Expr &mask) const {
+                             const Expr &first, int64_t rows) const {
   return b.reshape(b.load(blocksOf(*this, row, head, first, rows),
-                          {rows / 8, 8, keySize / 8, 8}, mask),
+                          {rows / 8, 8, keySize / 8, 8}),
                    {rows, keySize});
 }
 
@@ -224,10 +237,7 @@ LogicalResult kernel::schedule(ScheduleBuilder &b, DeltaRuleOp op) {
             : launchMmaSync(problem, pass);
   };
   b.when(problem.sequences > 0, [&] {
-    b.when(problem.slots > 0, [&] {
-      launch(DeltaPass::Summarise);
-      launchChain(problem);
-    });
+    b.when(problem.slots > 0, [&] { launch(DeltaPass::Summarise); });
     launch(DeltaPass::Main);
   });
   return success();

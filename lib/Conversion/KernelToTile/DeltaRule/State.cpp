@@ -12,7 +12,7 @@ static Expr rowOfTransition(const DeltaProblem &p, const Expr &row) {
 
 void ChunkAlgorithm::prefetchState(const Item &item) const {
   Array states = b.array(p.op.getInitialState());
-  if (!states || !hasOutput() || p.valueSize % p.tile.valueSlice)
+  if (!states || p.valueSize % p.tile.valueSlice)
     return;
   b.when(item(InitialRow) >= 0, [&] {
     Array window = p.stateRows(states, item(InitialRow), item(Head),
@@ -39,12 +39,15 @@ Exprs ChunkAlgorithm::loadState(const Item &item, const Expr &skip) const {
         equal(b.iota(shape, 0) + rowOfTransition(p, first), b.iota(shape, 1)),
         1.0, 0.0);
   state = products.asSum(state);
-  if (Array states = b.array(p.op.getInitialState()); states && hasOutput())
+  if (Array states = b.array(p.op.getInitialState()))
     state = b.update(item(InitialRow) >= 0, {state}, [&]() -> Exprs {
-      return {
+      Expr initial = products.asSum(
           b.load(p.stateRows(states, item(InitialRow), item(Head), first, rows),
                  shape)
-              .f32()};
+              .f32());
+      if (!hasOutput())
+        p.storeSaved(initial, item(SavedRow) + p.slots, item(Head), first);
+      return {initial};
     })[0];
   if (p.saved && hasOutput())
     state = b.update(item(SavedRow) >= 0, {state}, [&]() -> Exprs {

@@ -3,6 +3,9 @@
 //
 //   fetch --keys--> weigh --factors--> solve --solutions--> advance --> store
 //     \----------------------values--------------------------/
+//
+// A segment's maps go down the line ahead of its chunks, a slot each, in the
+// place of keys and queries. The roles that have no work on one hand it on.
 
 #include "Chunk.h"
 
@@ -22,21 +25,29 @@ private:
   void allocate();
   ChunkBuffers buffers(const Expr &slot) const;
   void fetch();
+  void fetchMaps(const Item &item, const Expr &first);
   void fetchChunks(const Item &item, const Expr &first);
   void weigh(const Expr &team, int64_t teams);
   void solve(const Expr &team, int64_t teams);
+  Expr applyMaps(const Item &item, const Expr &skip, const Expr &first,
+                 const Expr &state);
   void advance(const Expr &team);
   void store();
 
-  /// `body` gets each item and its first chunk's slot.
+  /// `body` gets each item and its first slot.
   void forEachItem(function_ref<void(const Item &, const Expr &)> body);
-  /// Teams take turns at chunks. `body` gets the item, chunk and slot.
+  /// Teams take turns at slots. `handOn` gets a map's slot, and `body` the
+  /// item, chunk and slot.
   void forOwnChunks(
-      const Expr &team, int64_t teams,
+      const Expr &team, int64_t teams, function_ref<void(const Expr &)> handOn,
       function_ref<void(const Item &, const Expr &, const Expr &)> body);
+  Expr mapCount(const Item &item) {
+    return algorithm.hasMaps() ? item(Maps) : Expr(0);
+  }
   /// Slots count round in a period that every pipe's two phases divide.
   Expr slotAfter(const Expr &slot, const Item &item) {
-    return (slot + algorithm.chunkCount(item)) % (12 * p.tile.stages);
+    return (slot + mapCount(item) + algorithm.chunkCount(item)) %
+           (12 * p.tile.stages);
   }
 
   const DeltaProblem &p;
@@ -81,6 +92,18 @@ ChunkBuffers WgmmaSchedule::buffers(const Expr &slot) const {
           at(all.t), at(all.p), at(all.o)};
 }
 
+void WgmmaSchedule::fetchMaps(const Item &item, const Expr &first) {
+  b.loop(0, item(Maps), 1, {}, [&](const Expr &map, const Exprs &) {
+    Slot slot{keys, first + map};
+    keys.acquire(slot.index);
+    algorithm.loadMap(item, map, {all.k[slot.index], all.q[slot.index]}, slot);
+    keys.commit(slot.index);
+    values.acquire(slot.index);
+    values.commit(slot.index);
+    return Exprs();
+  });
+}
+
 /// Values are needed later than keys and have fewer slots, so they go a chunk
 /// behind.
 void WgmmaSchedule::fetchChunks(const Item &item, const Expr &first) {
@@ -121,7 +144,9 @@ void WgmmaSchedule::fetch() {
         Exprs next = b.update(found.back(), {number, first}, [&]() -> Exprs {
           announce(number, ArrayRef(found).drop_back());
           algorithm.prefetchState(item);
-          fetchChunks(item, first);
+          if (algorithm.hasMaps())
+            fetchMaps(item, first);
+          fetchChunks(item, first + mapCount(item));
           return {number + 1, slotAfter(first, item)};
         });
         // Segments are all alike, so summarising just deals them out.
@@ -155,19 +180,32 @@ void WgmmaSchedule::forEachItem(
 }
 
 void WgmmaSchedule::forOwnChunks(
-    const Expr &team, int64_t teams,
+    const Expr &team, int64_t teams, function_ref<void(const Expr &)> handOn,
     function_ref<void(const Item &, const Expr &, const Expr &)> body) {
-  forEachItem([&](const Item &item, const Expr &first) {
-    b.loop((team + teams - first % teams) % teams, algorithm.chunkCount(item),
-           teams, {}, [&](const Expr &chunk, const Exprs &) {
-             body(item, chunk, first + chunk);
+  auto inTurn = [&](const Expr &first, const Expr &total, auto step) {
+    b.loop((team + teams - first % teams) % teams, total, teams, {},
+           [&](const Expr &index, const Exprs &) {
+             step(index, first + index);
              return Exprs();
            });
+  };
+  forEachItem([&](const Item &item, const Expr &first) {
+    Expr maps = mapCount(item);
+    if (algorithm.hasMaps())
+      inTurn(first, maps,
+             [&](const Expr &, const Expr &slot) { handOn(slot); });
+    inTurn(
+        first + maps, algorithm.chunkCount(item),
+        [&](const Expr &chunk, const Expr &slot) { body(item, chunk, slot); });
   });
 }
 
 void WgmmaSchedule::weigh(const Expr &team, int64_t teams) {
-  forOwnChunks(team, teams,
+  auto handOn = [&](const Expr &slot) {
+    keys.wait(slot);
+    factors.commit(slot, /*solo=*/true);
+  };
+  forOwnChunks(team, teams, handOn,
                [&](const Item &item, const Expr &chunk, const Expr &slot) {
                  Exprs gates = algorithm.loadGates(item, chunk, 1);
                  algorithm.writeFactors(item, chunk, gates, buffers(slot), 1,
@@ -177,11 +215,35 @@ void WgmmaSchedule::weigh(const Expr &team, int64_t teams) {
 }
 
 void WgmmaSchedule::solve(const Expr &team, int64_t teams) {
-  forOwnChunks(team, teams, [&](const Item &, const Expr &, const Expr &slot) {
+  auto handOn = [&](const Expr &slot) {
     factors.wait(slot);
-    algorithm.solve(buffers(slot), [&] { solutions.acquire(slot); });
+    solutions.acquire(slot);
     solutions.commit(slot, /*solo=*/true);
-  });
+  };
+  forOwnChunks(
+      team, teams, handOn, [&](const Item &, const Expr &, const Expr &slot) {
+        factors.wait(slot);
+        algorithm.solve(buffers(slot), [&] { solutions.acquire(slot); });
+        solutions.commit(slot, /*solo=*/true);
+      });
+}
+
+Expr WgmmaSchedule::applyMaps(const Item &item, const Expr &skip,
+                              const Expr &first, const Expr &state) {
+  auto apply = [&](const Expr &map, const Exprs &old) -> Exprs {
+    Expr slot = first + map;
+    values.wait(slot);
+    values.release(slot);
+    outputs.acquire(slot);
+    outputs.commit(slot);
+    solutions.wait(slot);
+    solutions.release(slot);
+    Expr next =
+        algorithm.applyMap(item, skip, map, old[0], {all.k[slot], all.q[slot]});
+    keys.release(slot);
+    return {next};
+  };
+  return b.loop(0, item(Maps), 1, {state}, apply)[0];
 }
 
 /// The other roles are done with a chunk by the time it is solved, so this one
@@ -189,34 +251,41 @@ void WgmmaSchedule::solve(const Expr &team, int64_t teams) {
 void WgmmaSchedule::advance(const Expr &team) {
   forEachItem([&](const Item &item, const Expr &first) {
     Expr skip = team * 64;
-    Exprs state = b.loop(
-        0, algorithm.chunkCount(item), 1, algorithm.loadState(item, skip),
-        [&](const Expr &chunk, const Exprs &old) {
-          Expr slot = first + chunk;
-          solutions.wait(slot);
-          Exprs next = algorithm.advance(item, skip, chunk, old, buffers(slot),
-                                         [&](Step step) {
-                                           switch (step) {
-                                           case Step::NeedValues:
-                                             return values.wait(slot);
-                                           case Step::DoneWithValues:
-                                             return values.release(slot);
-                                           case Step::NeedOutput:
-                                             return outputs.acquire(slot);
-                                           case Step::DoneWithOutput:
-                                             return outputs.commit(slot);
-                                           }
-                                         });
-          solutions.release(slot);
-          keys.release(slot);
-          return next;
-        });
+    Exprs state = algorithm.loadState(item, skip);
+    if (algorithm.hasMaps())
+      state[0] = applyMaps(item, skip, first, state[0]);
+    Expr firstChunk = first + mapCount(item);
+    state = b.loop(0, algorithm.chunkCount(item), 1, state,
+                   [&](const Expr &chunk, const Exprs &old) {
+                     Expr slot = firstChunk + chunk;
+                     solutions.wait(slot);
+                     Exprs next = algorithm.advance(
+                         item, skip, chunk, old, buffers(slot), [&](Step step) {
+                           switch (step) {
+                           case Step::NeedValues:
+                             return values.wait(slot);
+                           case Step::DoneWithValues:
+                             return values.release(slot);
+                           case Step::NeedOutput:
+                             return outputs.acquire(slot);
+                           case Step::DoneWithOutput:
+                             return outputs.commit(slot);
+                           }
+                         });
+                     solutions.release(slot);
+                     keys.release(slot);
+                     return next;
+                   });
     algorithm.storeState(item, skip, state);
   });
 }
 
 void WgmmaSchedule::store() {
-  forOwnChunks(0, 1,
+  auto handOn = [&](const Expr &slot) {
+    outputs.wait(slot);
+    outputs.release(slot);
+  };
+  forOwnChunks(0, 1, handOn,
                [&](const Item &item, const Expr &chunk, const Expr &slot) {
                  outputs.wait(slot);
                  algorithm.storeOutput(item, chunk, all.o[slot]);

@@ -59,7 +59,7 @@ CASES = {
     "unaligned_gemm-sm_90a": lambda: products(linear, 130, 131, 643, WHOLE),
     "gated_gemm-sm_80": lambda: products(km.gated_gemm, 72, 128, 1280, SQUARE),
     "gated_gemm-sm_90a": lambda: products(km.gated_gemm, 392, 512, 640, WHOLE),
-    "delta_rule-sm_75": lambda: delta_rule(330, 70, 0, 200),
+    "delta_rule-sm_75": lambda: [*delta_rule(330, 70, 0, 200), *delta_rule(200, config={"segment": 2})],
     "delta_rule-sm_80": lambda: delta_rule(330, 70, 0, 200),
     # Empty sequences let the fetching warp run ahead, and two stages make keys the pipe that holds it back.
     "delta_rule-sm_90a": lambda: [
@@ -67,6 +67,7 @@ CASES = {
         *delta_rule(70, *[0] * 8),
         *delta_rule(330, 70, 0, 200, config={"stages": 2}),
     ],
+    "split_delta_rule-sm_80": lambda: delta_rule(600, config={"segment": 2}),
 }
 
 

@@ -14,10 +14,6 @@ import pytest
 import torch
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs a real GPU")
-
-
 @pytest.fixture(autouse=True)
 def seeded(request):
     if request.node.get_closest_marker("gpu") and not torch.cuda.is_available():

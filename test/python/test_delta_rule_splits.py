@@ -28,6 +28,13 @@ def test_more_maps_than_stages(sizes, value_slice):
         check(run(p, config={"segment": 1, "value_slice": value_slice}), delta_rule(**p))
 
 
+@pytest.mark.parametrize("ordering", ["early", "late"])
+def test_maps_do_not_race(ordering):
+    p = problem([800], heads=1)
+    with km.options(ordering=ordering):
+        check(run(p, config=SPLIT), delta_rule(**p))
+
+
 @pytest.mark.parametrize(("heads", "tokens", "launches"), [(8, 512, 1), (8, 1024, 2), (32, 4096, 1), (32, 8192, 2)])
 def test_only_a_sequence_that_gains_is_split(heads, tokens, launches):
     with torch.device("cpu"), km.options(backend="simulator", target="sm_90a", sm_count=132):

@@ -31,6 +31,8 @@ private:
   void solve(const Expr &team, int64_t teams);
   Expr applyMaps(const Item &item, const Expr &skip, const Expr &first,
                  const Expr &state);
+  Exprs applyChunks(const Item &item, const Expr &skip, const Expr &first,
+                    const Exprs &state);
   void advance(const Expr &team);
   void store();
 
@@ -248,34 +250,39 @@ Expr WgmmaSchedule::applyMaps(const Item &item, const Expr &skip,
 
 /// The other roles are done with a chunk by the time it is solved, so this one
 /// alone releases it.
+Exprs WgmmaSchedule::applyChunks(const Item &item, const Expr &skip,
+                                 const Expr &first, const Exprs &state) {
+  auto apply = [&](const Expr &chunk, const Exprs &old) {
+    Expr slot = first + chunk;
+    auto reach = [&](Step step) {
+      switch (step) {
+      case Step::NeedValues:
+        return values.wait(slot);
+      case Step::DoneWithValues:
+        return values.release(slot);
+      case Step::NeedOutput:
+        return outputs.acquire(slot);
+      case Step::DoneWithOutput:
+        return outputs.commit(slot);
+      }
+    };
+    solutions.wait(slot);
+    Exprs next =
+        algorithm.advance(item, skip, chunk, old, buffers(slot), reach);
+    solutions.release(slot);
+    keys.release(slot);
+    return next;
+  };
+  return b.loop(0, algorithm.chunkCount(item), 1, state, apply);
+}
+
 void WgmmaSchedule::advance(const Expr &team) {
   forEachItem([&](const Item &item, const Expr &first) {
     Expr skip = team * 64;
     Exprs state = algorithm.loadState(item, skip);
     if (algorithm.hasMaps())
       state[0] = applyMaps(item, skip, first, state[0]);
-    Expr firstChunk = first + mapCount(item);
-    state = b.loop(0, algorithm.chunkCount(item), 1, state,
-                   [&](const Expr &chunk, const Exprs &old) {
-                     Expr slot = firstChunk + chunk;
-                     solutions.wait(slot);
-                     Exprs next = algorithm.advance(
-                         item, skip, chunk, old, buffers(slot), [&](Step step) {
-                           switch (step) {
-                           case Step::NeedValues:
-                             return values.wait(slot);
-                           case Step::DoneWithValues:
-                             return values.release(slot);
-                           case Step::NeedOutput:
-                             return outputs.acquire(slot);
-                           case Step::DoneWithOutput:
-                             return outputs.commit(slot);
-                           }
-                         });
-                     solutions.release(slot);
-                     keys.release(slot);
-                     return next;
-                   });
+    state = applyChunks(item, skip, first + mapCount(item), state);
     algorithm.storeState(item, skip, state);
   });
 }

@@ -109,7 +109,7 @@ build_project() {
   [ -f "$build/CMakeCache.txt" ] || flags+=(-G Ninja -DCMAKE_CXX_FLAGS=-O1 "-DKERNEL_BUILD_TESTS=$with_tests")
   say "Building in $build"
   cmake -S "$root" -B "$build" --log-level=WARNING "${flags[@]}" >&2
-  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}" >&2
 }
 
 mkdir -p "$build"

@@ -81,10 +81,8 @@ def warm(args: argparse.Namespace, indices: list[int]) -> None:
     """Runs in a process of its own."""
     peers.tune_one_at_a_time(args.peer_cache / "tuning.lock")
     cases = select(args)
-    # A peer keeps what it tuned on its first case, so that is one of middling size.
-    middle = sorted(indices, key=lambda index: cases[index].bytes_moved)[len(indices) // 2]
     with harness.on_device(args.device):
-        for case in (cases[index] for index in dict.fromkeys([middle, *indices])):
+        for case in (cases[index] for index in indices):
             inputs = case.inputs_on(args.device)
             for name, peer in chosen_peers(case, args).items():
                 try:
@@ -130,6 +128,7 @@ def main(argv: list[str] | None = None) -> int:
         }
         for case in select(args):
             contenders = harness.our_contenders(case, run["configs"], args.autotune) | chosen_peers(case, args)
+            peers.forget_tunings()
             results = harness.measure(case, contenders, args.rounds, args.device)
             record = {name: getattr(case, name) for name in ("group", "name", "bytes_moved", "flops")}
             run["cases"].append(record | {"results": {name: dataclasses.asdict(r) for name, r in results.items()}})

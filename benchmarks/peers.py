@@ -1,9 +1,10 @@
-"""Importing peers, and compiling their kernels ahead of the measurements."""
+"""Importing peers, and compiling and tuning their kernels ahead of the measurements."""
 
 from __future__ import annotations
 
 import fcntl
 import functools
+import gc
 import importlib
 import importlib.metadata
 import os
@@ -12,6 +13,9 @@ import tarfile
 from pathlib import Path
 
 PACKAGES = ("torch", "triton", "fla-core", "flashinfer-python")
+
+# What Triton's tuner spends on each candidate. Its defaults, five times these, would add minutes to a run.
+_TUNING_MILLISECONDS = {"warmup": 5, "rep": 20}
 
 
 @functools.cache
@@ -50,6 +54,22 @@ def save_cache(folder: Path, archive: Path) -> None:
         tar.add(folder, ".")
 
 
+def forget_tunings() -> None:
+    """Makes every Triton kernel tune on its next inputs.
+
+    flash-linear-attention would keep one tuning for each head count, which can be a third slower on another batch.
+    """
+    triton = sys.modules.get("triton")
+    if not triton:
+        return
+    for tuner in gc.get_objects():
+        # `isinstance` would wake lazy and deprecated objects.
+        if issubclass(type(tuner), triton.runtime.Autotuner):
+            tuner.cache.clear()
+            tuner.cache_results = False
+            tuner.do_bench = functools.partial(triton.testing.do_bench, **_TUNING_MILLISECONDS)
+
+
 def tune_one_at_a_time(lock_path: Path) -> None:
     """Processes may compile together, but a tuner that shared the GPU would choose badly."""
     testing = optional("triton.testing")
@@ -68,7 +88,7 @@ def tune_one_at_a_time(lock_path: Path) -> None:
 
     def compile_then_bench(kernel, **kwargs):
         kernel()
-        return bench(kernel, **{"warmup": 5, "rep": 20} | kwargs)
+        return bench(kernel, **_TUNING_MILLISECONDS | kwargs)
 
     testing.do_bench = compile_then_bench
     tuner = importlib.import_module("torch._inductor.runtime.triton_heuristics").CachingAutotuner

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures every figure in the manual, on a GPU, with the `python` that is on the
-# PATH. Flags go to `python -m benchmarks`, except in the step that retunes a peer.
+# PATH. Flags go to `python -m benchmarks`.
 #
 # usage: scripts/measure.sh FOLDER [FLAGS...]
 set -uo pipefail
@@ -11,10 +11,6 @@ mkdir -p "$folder"
 
 status=0
 python -m benchmarks all --output "$folder" "$@" || status=1
-# flash-linear-attention keeps its first tuning, so this step has a cache of its own.
-retuned=$(mktemp -d)
-trap 'rm -rf "$retuned"' EXIT
-python -m benchmarks delta_rule --cases '^delta rule \(.*\) 1x' --peers flash-linear --output "$folder/single" --peer-cache "$retuned" || status=1
 python -m benchmarks delta_rule --shape 16x32x128x1 --peers none --output "$folder/decode" "$@" || status=1
 python -m benchmarks gemm gated_gemm --cases '^(gated )?gemm' --autotune --peers none --output "$folder/autotuned" "$@" || status=1
 python -m benchmarks.triton_translation --output "$folder" || status=1

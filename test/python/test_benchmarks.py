@@ -27,6 +27,35 @@ def test_a_wrong_result_gets_no_time():
     assert results["cuBLAS"].microseconds > 0
 
 
+def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):
+    triton = pytest.importorskip("triton")
+    tiles = []
+
+    def kernel():
+        pass
+
+    kernel.run = lambda rows, tile, **options: tiles.append((rows, tile))
+
+    def distance_from_rows(launch, **options):
+        launch()
+        rows, tile = tiles.pop()
+        return abs(rows - tile)
+
+    monkeypatch.setattr(triton.testing, "do_bench", distance_from_rows)
+    configs = [triton.Config({"tile": tile}) for tile in (8, 16)]
+    tuner = triton.runtime.Autotuner(kernel, ["rows"], configs, [], None, None, do_bench=distance_from_rows)
+
+    def peer(inputs):
+        tuner.run(len(inputs[0]))
+        return torch.mm(*inputs)
+
+    monkeypatch.setattr(command, "chosen_peers", lambda case, args: {"tuned": harness.Contender(peer)})
+    flags = ["--device=cpu", "--rounds=1", f"--output={tmp_path}", f"--peer-cache={tmp_path}"]
+    with mock.patch.dict(os.environ):
+        assert command.main(["gemm", "--shape=8x8x8", "--shape=16x8x8", *flags]) == 0
+    assert set(tiles) == {(8, 8), (16, 16)}
+
+
 @pytest.mark.parametrize(
     ("family", "shape"),
     [("activation", "4x64"), ("gemm", "8x16x32"), ("gated_gemm", "4x8x16"), ("delta_rule", "1x2x1x70")],

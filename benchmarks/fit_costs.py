@@ -34,12 +34,16 @@ from . import harness
 
 ROOT = Path(__file__).resolve().parents[1]
 CONSTANTS = ROOT / "lib/Family/Gemm/HopperCosts.inc"
-LAYERS = [(6144, 4096), (1536, 4096), (4096, 1024), (14336, 4096), (4096, 14336), (2304, 3584), (3584, 4736)]
-LAYERS += [(12288, 2048), (2048, 4096), (2048, 1024), (28672, 4096), (1024, 512), (4096, 3072), (3072, 2048)]
-ROWS = [1, 3, 8, 24, 64, 96, 144, 200, 280, 400, 600, 900, 1400, 2500, 6000]
+LAYERS = [(4096, 4096), (1536, 4096), (12288, 4096), (4096, 14336), (4608, 3584), (3584, 4736), (2048, 1024)]
+LAYERS += [(7168, 4096), (3072, 2048), (4096, 1024), (28672, 4096), (2304, 3584), (6144, 4096), (256, 32768)]
+LAYERS += [(2048, 4096), (3584, 9472), (12288, 2048), (1152, 3584), (4096, 6144), (14336, 4096), (5120, 5120)]
+LAYERS += [(3072, 4096)]
+ROWS = [1, 8, 32, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000]
 """One row count is drawn between each two."""
 SIZES = ("rows", "columns", "depth", "sm_count")
-FIELDS = ("m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap", "stream_k", "ping_pong")
+FIELDS = ("m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap")
+FIELDS += ("stream_k", "ping_pong", "cluster_n")
+KIND = ("m", "swap", "cluster", "cluster_n", "split_k", "ping_pong")
 COLUMNS = (*SIZES, *FIELDS, "blocks_per_sm", "microseconds")
 CYCLES_A_MICROSECOND = 1750
 """Any would do, but the unfitted coefficients of the other schedules are in about this unit."""
@@ -48,12 +52,16 @@ Tile = tuple[int, ...]
 
 
 def candidates(source: str, rows: int, draw: random.Random, count: int) -> list[Tile]:
-    """The model's favourites, and a few that it ranks lower, in case it is wrong."""
+    """The model's favourites, and in case it is wrong, its best one or two of each other kind."""
     listed = [dict(re.findall(r"(\w+) = (\d+)", text)) for text in _native.candidates(source, "sm_90a", rows)]
-    tiles = [tuple(int(tile.get(field, 0)) for field in FIELDS) for tile in listed]
-    best = count // 2
-    direct = [tile for tile in tiles if rows <= 8 and not tile[FIELDS.index("stages")]]
-    return list(dict.fromkeys(tiles[:best] + draw.sample(tiles[best : 5 * count], count - best) + direct))
+    chosen: list[Tile] = []
+    seen: collections.Counter[tuple] = collections.Counter()
+    for tile in listed:
+        kind = (*map(tile.get, KIND), "stream_k" in tile, tile["stages"] == "0")
+        seen[kind] += 1
+        if len(chosen) < count // 4 or seen[kind] == 1 or (seen[kind] == 2 and draw.random() < 0.4):
+            chosen.append(tuple(int(tile.get(field, field == "cluster_n")) for field in FIELDS))
+    return chosen[:count]
 
 
 def multiply(tile: Tile, operands: list[torch.Tensor]) -> torch.Tensor:
@@ -82,7 +90,7 @@ def time_layer(n: int, k: int, draw: random.Random, tiles: int, write: Callable)
         calls = {tile: functools.partial(multiply, tile) for tile in chosen[rows]}
         # A row of zeros stands for cuBLAS, which the fit leaves out.
         calls[(0,) * len(FIELDS)] = lambda operands: torch.mm(operands[0], operands[1].T)
-        for tile, seconds in harness.time_graphs(calls, sets, rounds=3, seconds=3e-4).items():
+        for tile, seconds in harness.time_graphs(calls, sets, rounds=5, seconds=3e-4).items():
             write([rows, n, k, sm_count, *tile, residents.get(tile, 0), round(1e6 * seconds, 2)])
     torch.cuda.empty_cache()
 
@@ -134,7 +142,8 @@ def fit(table: Path, constants: Path) -> None:
     rows, measured = np.ascontiguousarray(data[:, :-1], dtype=np.int64), data[:, -1]
     call = np.unique(rows[:, : len(SIZES)], axis=0, return_inverse=True)[1].ravel()
     quickest = np.array([measured[call == index].min() for index in range(call.max() + 1)])
-    weights = (quickest[call] / measured) ** 2
+    weights = (quickest[call] / measured) ** 4
+    regret = np.minimum(np.log(measured / quickest[call]), 0.3)
     named = dict(re.findall(r"COST\((\w+), (.*)\)", CONSTANTS.read_text()))
     start = np.log([float(value) for value in named.values()])
 
@@ -142,10 +151,17 @@ def fit(table: Path, constants: Path) -> None:
         predict = compile_model(Path(folder))
 
     def errors(logs: np.ndarray) -> np.ndarray:
-        """What matters is the order of the good tiles within a call, so a call's mean error counts for little."""
-        error = np.log(predict(np.exp(logs), rows) / measured)
-        mean = np.bincount(call, error * weights) / np.bincount(call, weights)
-        return np.concatenate([(error - 0.7 * mean[call]) * weights, 0.05 * (logs - start)])
+        """What matters is the order of the good tiles within a call, and most of all which comes first."""
+        predicted = predict(np.exp(logs), rows)
+        error = np.log(predicted / measured)
+        error -= 0.8 * (np.bincount(call, error.clip(-0.2, 0.2) * weights) / np.bincount(call, weights))[call]
+        # A timing that something else disturbed must not drag the fit.
+        misfit = np.sign(error) * np.sqrt(np.log1p((error / 0.04) ** 2) * weights / weights.sum())
+        least = np.full(len(quickest), np.inf)
+        np.minimum.at(least, call, predicted)
+        chance = (least[call] / predicted) ** 50
+        lost = np.bincount(call, chance * regret) / np.bincount(call, chance)
+        return np.concatenate([misfit, np.sqrt(10 * (lost + 10 * lost**2) / len(lost)), 0.02 * (logs - start)])
 
     fitted = np.exp(least_squares(errors, start))
     picks = collections.defaultdict(list)
@@ -163,7 +179,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("action", choices=["time", "fit"])
     parser.add_argument("table", type=Path)
     parser.add_argument("--seed", type=int, default=0, help="for the row counts")
-    parser.add_argument("--tiles", type=int, default=28, help="how many to time on each call")
+    parser.add_argument("--tiles", type=int, default=42, help="how many to time on each call")
     parser.add_argument("--seconds", type=float, default=math.inf, help="starts no layer after this long")
     parser.add_argument("--output", type=Path, default=CONSTANTS, help="where the constants go")
     args = parser.parse_args(argv)

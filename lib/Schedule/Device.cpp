@@ -149,6 +149,11 @@ Tile ScheduleBuilder::runningSum(const Tile &value, int64_t dimension) {
                                    tile::Combiner::add, dimension));
 }
 
+Tile ScheduleBuilder::clusterSum(ArrayRef<Tile> shares) {
+  return wrap(tile::ClusterSumOp::create(
+      *this, shares[0].type(), values(Exprs(shares), getF32Type()), nullptr));
+}
+
 Tile ScheduleBuilder::withLayout(const Tile &value, tile::LayoutAttr layout) {
   return wrap(tile::WithLayoutOp::create(*this, value.value(), layout));
 }

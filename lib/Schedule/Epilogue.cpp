@@ -1,5 +1,7 @@
 #include "kernel-mlir/Schedule/Epilogue.h"
 
+#include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+
 using namespace mlir;
 using namespace mlir::kernel;
 
@@ -36,6 +38,12 @@ Tile Epilogue::apply(ScheduleBuilder &b, ArrayRef<Tile> accumulators,
 void Epilogue::store(ScheduleBuilder &b, ArrayRef<Tile> accumulators,
                      const TileOrigin &origin) const {
   Tile result = apply(b, accumulators, origin);
+  // An extra may be the output itself, and several warps may hold one element.
+  if (llvm::any_of(extras, [](const Array &extra) {
+        return extra.extents[1].constant() != 1 &&
+               extra.extents[2].constant() != 1;
+      }))
+    tile::BarrierOp::create(b);
   b.store(result,
           ownPart(out, origin).from(0, origin.row).from(1, origin.column));
 }

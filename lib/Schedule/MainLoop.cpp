@@ -8,7 +8,8 @@ using namespace mlir::kernel;
 
 MainLoop::MainLoop(ScheduleBuilder &b, const MmaOperand &lhs,
                    const MmaOperand &rhs, int64_t depth, int64_t stages)
-    : b(b), element(lhs.parts[0].element), depth(depth), stages(stages) {
+    : b(b), element(lhs.parts[0].element), depth(depth), stages(stages),
+      isMulticast(lhs.options.multicast * rhs.options.multicast > 1) {
   for (const MmaOperand &operand : {lhs, rhs}) {
     Side &side = sides.emplace_back(Side{{}, operand.extent, operand.isKMajor});
     int64_t each = operand.extent / std::ssize(operand.parts);
@@ -49,9 +50,16 @@ void MainLoop::produce(Cursor &cursor, const TileOrigin &origin,
                        const Int &first, const Int &count) const {
   cursor.forEach(count, [&](const Int &step, const Position &at) {
     ProducerStage stage = pipeline.acquire(at);
+    // Any sooner, and ptxas would work out the tile's place after the wait.
+    b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
     load(origin, first + step, stage);
     stage.commit();
   });
+}
+
+void MainLoop::finishProducing(const Cursor &cursor) const {
+  if (isMulticast)
+    pipeline.drain(cursor.position());
 }
 
 Tile MainLoop::runWgmma(Cursor &cursor, const Int &count, const Int &group,

@@ -44,14 +44,14 @@ void PartialSums::store(ArrayRef<Tile> accumulators, const TileWork &work,
 }
 
 void PartialSums::launchSum(const std::string &name) const {
-  // A block takes up to 1024 elements, as long as can be along the output's
+  // A block takes up to 512 elements, as long as can be along the output's
   // rows.
   int inner = epilogue.isColumnMajor() ? 0 : 1;
   std::array<int64_t, 2> whole{rows, columns}, piece{};
-  piece[inner] = std::gcd(whole[inner], 128);
-  piece[1 - inner] = std::gcd(whole[1 - inner], 1024 / piece[inner]);
+  piece[inner] = std::gcd(whole[inner], 64);
+  piece[1 - inner] = std::gcd(whole[1 - inner], 512 / piece[inner]);
   int64_t across = columns / piece[1], pieces = rows / piece[0] * across,
-          warps = std::max<int64_t>(1, piece[0] * piece[1] / 256);
+          warps = std::max<int64_t>(1, piece[0] * piece[1] / 128);
 
   auto body = [&] {
     TileWork work = tiles.partialsOf(b.blockId() / pieces);
@@ -61,7 +61,7 @@ void PartialSums::launchSum(const std::string &name) const {
     Tiles totals;
     for (int64_t part : llvm::seq(parts)) {
       // Several loads are in flight at once. Those past the last give zeros.
-      constexpr int64_t together = 8;
+      constexpr int64_t together = 16;
       // Loads run along their last dimension, so they go in the output's order.
       tile::Coordinate blocks{piece[1 - inner] / 8, 8, piece[inner] / 8, 8};
       Var<Tile> total(b, b.full(blocks, 0));

@@ -58,6 +58,10 @@ ConsumerStage Pipeline::wait(const Position &at, int64_t ahead) const {
   return stage;
 }
 
+void Pipeline::drain(const Position &end) const {
+  tile::DrainOp::create(*b, op, b->i32(end.index).value());
+}
+
 Cursor::Cursor(ScheduleBuilder &b, ArrayRef<const Pipeline *> pipelines,
                Turn turn)
     : b(b), turn(turn), period(std::max<int64_t>(turn.teams, 1)), index(b, 0) {

@@ -3,33 +3,50 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
+Divisor::Divisor(const Int &divisor)
+    : value(max(divisor, 1)), inverse(INT32_MAX / value) {}
+
+Int Divisor::quotient(const Int &dividend) const {
+  if (std::optional<int64_t> known = value.constant())
+    return dividend / *known;
+  // This is right, or 1 too small.
+  Int estimate = (dividend.i64() * inverse >> 31).i32();
+  return estimate + (value.i32() <= dividend - estimate * value.i32()).i32();
+}
+
 TileRaster::TileRaster(ScheduleBuilder &b, const Array &matrices, int64_t rows,
                        int64_t columns, RasterOptions options)
     : shape{rows, columns}, options(options),
       extents{matrices.extents[1], matrices.extents[2]},
-      down(ceilDiv(extents[0], rows * options.cluster)),
-      across(ceilDiv(extents[1], columns)),
-      total(matrices.extents[0] * down * across),
+      along(clustersAlong(options.inner)),
+      across(clustersAlong(1 - options.inner)),
+      total(matrices.extents[0] * along * across),
+      band(std::max<int64_t>(1, 2048 / span(options.inner))),
+      perMatrix(along * across), perBand(across * band),
+      alongLastBand((along + (band - 1)) % band + 1),
       isSingle(matrices.extents[0].constant() == 1) {
   b.require(total <= 1 << 26,
             "a GEMM of {0} tiles is too large; the limit is 2^26", total);
 }
 
-/// Tiles go down a band of 2048 rows and then across, so that the tiles in
+/// Tiles go along a band of 2048 elements and then across, so that the tiles in
 /// flight together form a near square.
 TileOrigin TileRaster::at(const Int &index, const Int &rank) const {
-  int64_t rows = shape[0] * options.cluster,
-          band = std::max<int64_t>(1, 2048 / rows);
-  Int perMatrix = down.i32() * across.i32(), perBand = across.i32() * band;
-  Int inMatrix = isSingle ? index : Int(index % perMatrix);
-  Int top = inMatrix / perBand * band, inBand = inMatrix % perBand;
-  Int height = min(down.i32() - top, band);
-  TileOrigin origin{isSingle ? Expr(0) : index / perMatrix,
-                    (top + inBand % height) * rows + rank * shape[0],
-                    inBand / height * shape[1]};
-  if (int d = options.overlapped; d >= 0) {
+  Int inMatrix = isSingle ? index : perMatrix.remainder(index);
+  Int first = perBand.quotient(inMatrix) * band,
+      inBand = perBand.remainder(inMatrix);
+  Int length = min(along.i32() - first, band);
+  Int outer =
+      select(length < band, alongLastBand.quotient(inBand), inBand / band);
+  TileOrigin origin{isSingle ? Int(0) : perMatrix.quotient(index), {}, {}};
+  for (int d : {0, 1}) {
+    bool isInner = d == options.inner;
     Int &start = d ? origin.column : origin.row;
-    Int excess = (d ? across * shape[1] : down * rows).i32() - extents[d].i32();
+    start = (isInner ? Int(first + inBand - outer * length) : outer) * span(d) +
+            rank % options.cluster[d] * shape[d];
+    if (d != options.overlapped)
+      continue;
+    Int excess = (isInner ? along : across).i32() * span(d) - extents[d].i32();
     origin.ends[d] = max(start + shape[d] - excess, 0);
     start = max(start - excess, 0);
   }
@@ -42,6 +59,7 @@ TileScheduler::TileScheduler(ScheduleBuilder &b, const TileRaster &raster,
   Int places = max(b.smCount() * options.blocksPerSm / raster.cluster(), 1);
   if (options.leastSaving)
     cut = {raster.count(), steps, places, options.leastSaving};
+  perPiece = Divisor(cut.tiles);
   wholeTiles = raster.count() - cut.tiles;
   grid = wholeTiles + cut.partials();
   if (options.isPersistent)
@@ -51,18 +69,19 @@ TileScheduler::TileScheduler(ScheduleBuilder &b, const TileRaster &raster,
 void TileScheduler::forEach(function_ref<void(const TileWork &)> body) const {
   Int block = b.blockId() / raster.cluster(),
       rank = b.blockId() % raster.cluster();
-  // The whole tiles are numbered first, and then the pieces of the others.
+  // The whole tiles are numbered first, then the first piece of each other
+  // tile, and so on: neighbours share an operand.
   auto visit = [&](const Int &number) {
     if (!options.leastSaving)
       return body({raster.at(number, rank), 0, steps.i32(), true, {}});
     Int uncut = wholeTiles.i32(), isWhole = number < uncut,
-        partial = max(number - uncut, 0);
-    Int first = partial % cut.pieces.i32() * cut.share.i32();
-    body({raster.at(min(number, uncut) + partial / cut.pieces.i32(), rank),
-          first,
+        past = max(number - uncut, 0);
+    Int piece = perPiece.quotient(past), tile = perPiece.remainder(past),
+        first = piece * cut.share.i32();
+    body({raster.at(min(number, uncut) + tile, rank), first,
           select(isWhole, steps.i32(),
                  min(steps.i32() - first, cut.share.i32())),
-          isWhole, partial});
+          isWhole, tile * cut.pieces.i32() + piece});
   };
   if (options.isPersistent)
     b.loop(block, wholeTiles + cut.partials(), grid, visit);

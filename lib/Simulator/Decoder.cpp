@@ -33,8 +33,8 @@ Decoder::Decoder(Program &program, Symbols &symbols, Instruction &instruction,
 
 std::string Decoder::decode() {
   if (!decodeMove(*this) && !decodeFloat(*this) && !decodeInteger(*this) &&
-      !decodeConvert(*this) && !decodeMemory(*this) && !decodeMatrix(*this) &&
-      !decodeBarrier(*this) && !decodeMbarrier(*this) && !decodeCopy(*this))
+      !decodeConvert(*this) && !decodeCopy(*this) && !decodeMatrix(*this) &&
+      !decodeBarrier(*this) && !decodeMbarrier(*this) && !decodeMemory(*this))
     return ("unknown instruction '" + opcode + "'").str();
   if (!modifiers.empty())
     fail("unknown form of '" + opcode + "': ." + modifiers.front());

@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using mlir::kernel::GpuTarget;
@@ -30,6 +32,21 @@ Expected<const GpuTarget &> GpuTarget::lookup(StringRef spelling) {
                            "'; the targets are " + join(names, ", "));
 }
 
+/// CUDA 12.0 lacks `st.async`. It gets a plain store, a fence, and then the
+/// count of its bytes.
+static std::string withoutAsyncStore(StringRef line) {
+  static const Regex store(
+      "st\\.async.*::bytes(\\.v([24]))?\\.f32 (.*), (\\[[^[]*\\]);");
+  SmallVector<StringRef, 5> parts;
+  if (!store.match(line, &parts))
+    return line == ".version 8.1" ? ".version 8.0" : line.str();
+  return formatv("\tst.shared::cluster{0}.f32 {1};\n\tfence.acq_rel.cluster;\n"
+                 "\tmbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 "
+                 "{2}, {3};",
+                 parts[1], parts[3], parts[4],
+                 parts[2].empty() ? 4 : 4 * (parts[2][0] - '0'));
+}
+
 // Before CUDA 12.3, ptxas does not hold the code after a `setmaxnreg` to that
 // budget, and a warp that touches a register it gave up stops on an illegal
 // instruction. Without the budgets, every warp keeps its launch share and
@@ -40,6 +57,7 @@ std::string mlir::kernel::adaptToAssembler(StringRef ptx, int cudaVersion) {
   std::string kept;
   for (StringRef line : split(ptx, '\n'))
     if (!line.ltrim().starts_with("setmaxnreg."))
-      kept.append(line).push_back('\n');
+      kept.append(cudaVersion < 12010 ? withoutAsyncStore(line) : line.str())
+          .push_back('\n');
   return kept;
 }

@@ -16,6 +16,12 @@ TILES = {
     "overlap swapped": SWAPPED,
     "overlap multicast": WIDE | {"cluster": 2},
     "overlap split": SWAPPED | {"split_k": 2},
+    "weights shared by four": SWAPPED | {"cluster_n": 4},
+    "rows shared by two": WIDE | {"cluster_n": 2},
+    "rows shared by four": {"m": 64, "n": 64, "swap": 1, "cluster": 4},
+    "three warpgroups": {"m": 192, "n": 56, "warps_m": 12, "swap": 1, "cluster_n": 2},
+    "split, sent": {"m": 192, "n": 96, "warps_m": 12, "swap": 0, "split_k": 4},
+    "split, read": {"m": 64, "n": 24, "swap": 1, "split_k": 4},
     "stream-K": WIDE | {"stream_k": 1},
     "stream-K swapped": SWAPPED | {"stream_k": 2},
     "ping-pong": ONE_GROUP | {"ping_pong": 1},
@@ -43,6 +49,15 @@ def test_drawn_rows_and_cards_with_a_residual_in_place(name):
         with hopper(sm_count, draw.choice(["early", "late", "random"])):
             km.gemm(x, w.T, c=c, beta=1.0, out=c, config=TILES[name])
         assert torch.equal(c.float(), expected), (rows, sm_count)
+
+
+@pytest.mark.parametrize("config", [WIDE | {"n": 96, "split_k": 2}, SWAPPED | {"warps_m": 4, "split_k": 4}])
+def test_a_split_keeps_gate_and_up_apart(config):
+    x, w = integers(150, 256) / 8, integers(2 * 72, 256)
+    with hopper(20):
+        assert "st.async" in km.inspect(km.gated_gemm, x, w, config=config).kernels[0].ptx
+        actual = km.gated_gemm(x, w, "relu", config=config)
+    assert torch.equal(actual, gated(x.double() @ w.double().T, "relu").to(F16))
 
 
 @pytest.mark.parametrize("config", [WIDE | {"n": 64, "stream_k": 1}, SWAPPED | {"warps_m": 4, "stream_k": 1}])

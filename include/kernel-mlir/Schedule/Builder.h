@@ -127,6 +127,8 @@ public:
   Tile reduceSum(const Tile &value, int64_t dimension);
   Tile reduceMax(const Tile &value, int64_t dimension);
   Tile runningSum(const Tile &value, int64_t dimension);
+  /// The sum, over the cluster, of each block's share for this block's rank.
+  Tile clusterSum(ArrayRef<Tile> shares);
   Tile withLayout(const Tile &value, tile::LayoutAttr layout);
   /// Runs a scalar region on tiles.
   Tile apply(Region &region, ArrayRef<Tile> arguments);

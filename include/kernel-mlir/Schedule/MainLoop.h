@@ -30,8 +30,11 @@ public:
   Cursor cursor(Turn turn = {}) const { return {b, &pipeline, turn}; }
 
   /// On sm_90a, for one warp: loads `count` stages, from step `first` of K on.
+  /// It waits for the launch before.
   void produce(Cursor &cursor, const TileOrigin &origin, const Int &first,
                const Int &count) const;
+  /// For that warp, after its last load.
+  void finishProducing(const Cursor &cursor) const;
   /// On sm_90a, for each of `groups` warpgroups: multiplies those stages, and
   /// gives the warpgroup's rows of the tile.
   Tile runWgmma(Cursor &cursor, const Int &count, const Int &group,
@@ -59,6 +62,7 @@ private:
   SmallVector<Side, 2> sides;
   Type element;
   int64_t depth, stages;
+  bool isMulticast;
   Pipeline pipeline;
 };
 

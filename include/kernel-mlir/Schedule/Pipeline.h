@@ -111,6 +111,8 @@ public:
   /// Waits until it is full. Below sm_90a, `ahead` is the number of later
   /// stages that have been committed.
   ConsumerStage wait(const Position &at, int64_t ahead = 0) const;
+  /// Waits until every stage before `end` has been released.
+  void drain(const Position &end) const;
 
   // A stage that this role knows to be free or full without waiting: it has
   // waited before, or has heard through another pipeline from a role that has.

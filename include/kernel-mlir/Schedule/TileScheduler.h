@@ -8,13 +8,31 @@
 
 namespace mlir::kernel {
 
+/// A number that the host knows, so that a kernel can divide by it with a
+/// multiplication. A division would delay the block's first load.
+class Divisor {
+public:
+  explicit Divisor(const Int &divisor);
+  Int quotient(const Int &dividend) const;
+  Int remainder(const Int &dividend) const {
+    return dividend - quotient(dividend) * value.i32();
+  }
+
+private:
+  Int value, inverse;
+};
+
 struct RasterOptions {
-  /// This many blocks take tiles that lie one below another, under one number.
-  int64_t cluster = 1;
+  /// The blocks of a cluster take this many tiles, down and across, under one
+  /// number. One of the two is 1.
+  std::array<int64_t, 2> cluster = {1, 1};
   /// Along this dimension, 0 or 1, the last tile ends where the matrix does,
   /// and the first overlaps the second. So no load runs past the end, where TMA
   /// takes longer to fill in a row of zeros as to copy one.
   int overlapped = -1;
+  /// Neighbouring numbers are tiles along this dimension. Neighbouring blocks
+  /// that want the same bytes from memory get them sooner than distant ones do.
+  int inner = 0;
 };
 
 /// Numbers the tiles of a batch of matrices, in an order that keeps their
@@ -25,15 +43,23 @@ public:
   TileRaster(ScheduleBuilder &b, const Array &matrices, int64_t rows,
              int64_t columns, RasterOptions options = {});
   Int count() const { return total; }
-  int64_t cluster() const { return options.cluster; }
+  int64_t cluster() const { return options.cluster[0] * options.cluster[1]; }
   /// `rank` is the block's place in its cluster.
   TileOrigin at(const Int &index, const Int &rank = 0) const;
 
 private:
+  /// What a cluster covers.
+  int64_t span(int d) const { return shape[d] * options.cluster[d]; }
+  Int clustersAlong(int d) const { return ceilDiv(extents[d], span(d)); }
+
   std::array<int64_t, 2> shape;
   RasterOptions options;
   std::array<Int, 2> extents;
-  Int down, across, total;
+  /// Clusters along the inner dimension and the other, and in all.
+  Int along, across, total;
+  /// The clusters along a band.
+  int64_t band;
+  Divisor perMatrix, perBand, alongLastBand;
   bool isSingle;
 };
 
@@ -78,6 +104,7 @@ private:
   Options options;
   Int steps, grid, wholeTiles;
   StreamK<Expr> cut;
+  Divisor perPiece{1};
 };
 
 /// The i32 fields that describe a piece of work. The first is never negative.

@@ -104,6 +104,18 @@ void ptx::storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
                  a.inputs(words)));
 }
 
+void ptx::storeToPeer(ImplicitLocOpBuilder &b, Value address, int64_t offset,
+                      ValueRange values, Value barrier) {
+  Asm a(b);
+  bool isVector = values.size() > 1;
+  std::string to = a.input(address),
+              data = isVector ? a.inputs(values) : a.input(values[0]);
+  a.emit(formatv("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes"
+                 "{0}.f32 [{1}+{2}], {3}, [{4}];",
+                 isVector ? ".v" + std::to_string(values.size()) : "", to,
+                 offset, data, a.input(barrier)));
+}
+
 void ptx::waitForPhase(ImplicitLocOpBuilder &b, Value address, Value parity,
                        bool clusterScope) {
   Asm a(b);

@@ -14,6 +14,11 @@ SmallVector<Value> loadIf(ImplicitLocOpBuilder &b, Value predicate,
 void storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
              ValueRange words, int64_t bytes);
 
+/// Starts a store of f32 `values` at `address + offset` in the cluster's shared
+/// memory. The mbarrier at `barrier`, in the same block, counts their bytes.
+void storeToPeer(ImplicitLocOpBuilder &b, Value address, int64_t offset,
+                 ValueRange values, Value barrier);
+
 /// Spins until the phase with `parity` of the mbarrier at `address` is over.
 void waitForPhase(ImplicitLocOpBuilder &b, Value address, Value parity,
                   bool clusterScope);

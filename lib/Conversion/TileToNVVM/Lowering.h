@@ -33,10 +33,25 @@ struct Run {
   SmallVector<int64_t, 8> registers;
 };
 
+/// Where an index falls in a ring, and whether it has gone round an odd number
+/// of times.
+struct RingPlace {
+  Expr slot, parity;
+};
+
+/// An index into a ring that grows by 1 in each iteration of a loop, which then
+/// carries its place. A division would take longer than a small product does.
+struct RingCounter {
+  Value index;
+  int64_t depth;
+  /// The index less the induction variable. Null for 0.
+  Value base;
+};
+
 class Lowering {
 public:
   Lowering(KernelOp kernel, LLVM::LLVMFuncOp function, LLVM::GlobalOp shared);
-  LogicalResult run() { return lowerBlock(*kernel.getBody()); }
+  LogicalResult run();
 
   KernelOp kernel;
   const kernel::GpuTarget &gpu;
@@ -86,7 +101,17 @@ private:
   LogicalResult lowerControlFlow(Operation *op);
   LogicalResult lowerElementwise(Operation *op);
   Expr barrierAddress(Value pipe, Value index, bool full);
-  void waitForSlot(Value pipe, Value index, bool full);
+  Expr barrierAddress(PipeOp pipe, const Expr &slot, bool full);
+  void waitForSlot(PipeOp pipe, const RingPlace &place, bool full);
+  void initialise(ClusterSumOp);
+
+  static SmallVector<RingCounter> countersOf(Operation *loop);
+  SmallVector<Value> startCounters(Operation *loop, ArrayRef<RingCounter>);
+  /// Adds the counters to a lowered loop's body, and gives their next values.
+  SmallVector<Value> carryCounters(Block *body, ArrayRef<RingCounter>);
+  RingPlace placeOf(Value index, int64_t depth);
+  /// False if no counter holds the remainder.
+  bool lowerCounted(Operation *remainder);
 
   void lower(IotaOp), lower(BroadcastOp), lower(SliceOp), lower(ConcatOp);
   void lower(TransposeOp), lower(ReshapeOp), lower(ReduceOp), lower(ScanOp);
@@ -96,12 +121,13 @@ private:
       lower(CopyOp), lower(CopyCommitOp), lower(CopyWaitOp);
   void lower(MmaOp), lower(WgmmaOp), lower(WgmmaWaitOp);
   void lower(PipeOp), lower(AcquireOp), lower(CommitOp), lower(WaitOp),
-      lower(ReleaseOp);
+      lower(ReleaseOp), lower(DrainOp), lower(ClusterSumOp);
   void lower(TmaLoadOp), lower(TmaStoreOp), lower(TmaStoreWaitOp);
   void lower(BarrierOp), lower(ClusterBarrierOp), lower(ProxyFenceOp);
   void lower(AwaitPriorGridOp), lower(AllowNextGridOp);
 
   DenseMap<Value, Registers> values;
+  DenseMap<std::pair<Value, int64_t>, RingPlace> counted;
 };
 
 /// Swizzled addresses of elements at constant distances from one position. They

@@ -7,10 +7,13 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Each slot has a barrier that says it is full, and then one that says empty.
+Expr Lowering::barrierAddress(PipeOp pipe, const Expr &slot, bool full) {
+  return sharedBase + (*pipe.getOffset() + (full ? 0 : 8)) + slot * 16;
+}
+
 Expr Lowering::barrierAddress(Value pipe, Value index, bool full) {
   auto op = pipe.getDefiningOp<PipeOp>();
-  return sharedBase + (*op.getOffset() + (full ? 0 : 8)) +
-         scalar(index) % op.getDepth() * 16;
+  return barrierAddress(op, placeOf(index, int64_t(op.getDepth())).slot, full);
 }
 
 /// Plain accesses are ordered before a peer's TMA only if the release and the
@@ -23,10 +26,10 @@ static bool needsClusterScope(Value pipe) {
 
 /// A new barrier counts as having ended a phase of parity 1, so on the first
 /// round every slot is empty.
-void Lowering::waitForSlot(Value pipe, Value index, bool full) {
-  Expr round = scalar(index) / pipe.getDefiningOp<PipeOp>().getDepth();
-  ptx::waitForPhase(b, barrierAddress(pipe, index, full).value(),
-                    i32((round & 1) ^ !full), !full && needsClusterScope(pipe));
+void Lowering::waitForSlot(PipeOp pipe, const RingPlace &place, bool full) {
+  ptx::waitForPhase(b, barrierAddress(pipe, place.slot, full).value(),
+                    i32(place.parity ^ !full),
+                    !full && needsClusterScope(pipe));
 }
 
 static void arrive(ImplicitLocOpBuilder &b, Value barrier,
@@ -50,13 +53,29 @@ void Lowering::lower(PipeOp op) {
 }
 
 void Lowering::lower(AcquireOp op) {
+  auto pipe = op.getPipe().getDefiningOp<PipeOp>();
   if (gpu.isHopper())
-    waitForSlot(op.getPipe(), op.getIndex(), /*full=*/false);
+    waitForSlot(pipe, placeOf(op.getIndex(), int64_t(pipe.getDepth())),
+                /*full=*/false);
+}
+
+void Lowering::lower(DrainOp op) {
+  auto pipe = op.getPipe().getDefiningOp<PipeOp>();
+  Expr first = scalar(op.getIndex());
+  auto loop =
+      scf::ForOp::create(b, i32(first), i32(first + pipe.getDepth()), i32(1));
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  Expr index = wrap(loop.getInductionVar());
+  waitForSlot(pipe, {index % pipe.getDepth(), index / pipe.getDepth() & 1},
+              /*full=*/false);
 }
 
 void Lowering::lower(WaitOp op) {
+  auto pipe = op.getPipe().getDefiningOp<PipeOp>();
   if (gpu.isHopper())
-    waitForSlot(op.getPipe(), op.getIndex(), /*full=*/true);
+    waitForSlot(pipe, placeOf(op.getIndex(), int64_t(pipe.getDepth())),
+                /*full=*/true);
   else if (gpu.hasAsyncCopy())
     NVVM::CpAsyncWaitGroupOp::create(b, op.getAhead());
 }

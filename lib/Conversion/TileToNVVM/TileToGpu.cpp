@@ -4,6 +4,7 @@
 #include "Lowering.h"
 
 #include "kernel-mlir/Conversion/TileToNVVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -75,6 +76,10 @@ LogicalResult Lowering::lowerControlFlow(Operation *op) {
                b.getI32Type()));
   }
   state.addTypes(spread(op->getResultTypes()));
+  SmallVector<RingCounter> counters = countersOf(op);
+  SmallVector<Value> starts = startCounters(op, counters);
+  state.addOperands(starts);
+  state.addTypes(TypeRange(ValueRange(starts)));
   for (Region &region : op->getRegions()) {
     Region *lowered = state.addRegion();
     if (region.empty())
@@ -84,8 +89,10 @@ LogicalResult Lowering::lowerControlFlow(Operation *op) {
     Block *block = b.createBlock(
         lowered, {}, types, SmallVector<Location>(types.size(), op->getLoc()));
     gather(region.getArguments(), block->getArguments());
+    SmallVector<Value> next = carryCounters(block, counters);
     if (failed(lowerBlock(region.front())))
       return failure();
+    block->back().insertOperands(block->back().getNumOperands(), next);
   }
   gather(op->getResults(), b.OpBuilder::create(state)->getResults());
   return success();
@@ -154,7 +161,8 @@ static LogicalResult checkReady(Operation *op) {
     return op->emitOpError("has no layout; run tile-infer-layouts first");
   auto pipe = dyn_cast<PipeOp>(op);
   bool needsBarriers = pipe && gpuOf(op).isHopper();
-  if ((isa<AllocOp>(op) || needsBarriers) && !op->hasAttr("offset"))
+  if ((isa<AllocOp, ClusterSumOp>(op) || needsBarriers) &&
+      !op->hasAttr("offset"))
     return op->emitOpError("has no offset; run tile-allocate first");
   if (needsBarriers && (!pipe.getCommits() || !pipe.getReleases()))
     return op->emitOpError("has no arrival counts; run tile-plan-sync first");
@@ -162,6 +170,8 @@ static LogicalResult checkReady(Operation *op) {
 }
 
 LogicalResult Lowering::lowerOp(Operation *op) {
+  if (isa<arith::RemUIOp>(op) && lowerCounted(op))
+    return success();
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<IotaOp, BroadcastOp, SliceOp, ConcatOp, TransposeOp, ReshapeOp,
             ReduceOp, ScanOp, ReadOp, WriteOp, LoadOp, StoreOp, PrefetchOp,
@@ -169,6 +179,10 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             WgmmaWaitOp, PipeOp, AcquireOp, CommitOp, WaitOp, ReleaseOp,
             TmaLoadOp, TmaStoreOp, TmaStoreWaitOp, BarrierOp, ClusterBarrierOp,
             ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp>([&](auto op) {
+        lower(op);
+        return success();
+      })
+      .Case<DrainOp, ClusterSumOp>([&](auto op) {
         lower(op);
         return success();
       })
@@ -202,6 +216,16 @@ LogicalResult Lowering::lowerBlock(Block &block) {
       return failure();
   }
   return success();
+}
+
+LogicalResult Lowering::run() {
+  WalkResult sums = kernel.walk([&](ClusterSumOp sum) -> WalkResult {
+    if (failed(checkReady(sum)))
+      return failure();
+    initialise(sum);
+    return success();
+  });
+  return sums.wasInterrupted() ? failure() : lowerBlock(*kernel.getBody());
 }
 
 static LLVM::LLVMFuncOp declareFunction(ImplicitLocOpBuilder &b,

@@ -27,32 +27,35 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     if (!gpu.isHopper() || (swap && n <= 48))
       depths.push_back(gpu.isHopper() ? 256 : 64);
     bool cuts = gpu.isHopper() && !op.getBatchInvariant();
-    // The partial sums of other widths are slow to add up in a cluster.
-    bool splits =
-        cuts && (swap ? m * n <= 128 * 128 : llvm::isPowerOf2_64(n) && n >= 64);
     for (int64_t bytes : depths) {
       GemmTile t{m, n, bytes / p.bytes(), warpsM, warpsN, 0, 1, 1, swap};
       drafts.push_back(t);
-      // Multicast pays where it reads the weights once for two tiles of rows.
-      if (gpu.isHopper() && !swap && n >= 48) {
-        drafts.push_back(t);
-        drafts.back().cluster = 2;
+      // Sharing rows of `a` pays only among four blocks, and weights among two.
+      for (auto [weights, rows] : {std::pair{2, 1}, {4, 1}, {1, 4}}) {
+        GemmTile shared = t;
+        shared.cluster = swap ? rows : weights;
+        shared.clusterN = swap ? weights : rows;
+        if (gpu.isHopper() && n >= 32 &&
+            (shared.clusterN == 1 || !op.getTile()))
+          drafts.push_back(shared);
       }
       if (cuts && !op.getTile()) {
         drafts.push_back(t);
         drafts.back().streamK =
             leastSaving(GemmCost::ofWgmma(t, traitsOf(p, 1)));
       }
-      for (t.splitK = 2; splits && t.splitK <= 8; t.splitK *= 2)
-        drafts.push_back(t);
+      // Only small partial sums are worth reading from the other blocks.
+      for (t.splitK = 2; cuts && t.splitK <= 8; t.splitK *= 2)
+        if (t.sendsShares(swap ? 1 : p.parts(1)) || (swap && n <= 48))
+          drafts.push_back(t);
     }
   };
   if (gpu.isHopper()) {
-    for (int64_t m : {128, 64})
-      for (int64_t n = 256; n >= 32; n -= 16)
+    for (int64_t m : {128, 64, 192})
+      for (int64_t n = 256; n >= 32; n -= n > 128 ? 16 : 8)
         draft(m, n, m / 16, 1, 0);
-    for (int64_t m : {64, 128})
-      for (int64_t n = 8; n <= 256; n += n < 16 ? 8 : 16)
+    for (int64_t m : {64, 128, 192})
+      for (int64_t n = 8; n <= 256; n += n < 128 ? 8 : 16)
         draft(m, n, p.parts(1) > 1 || n < 48 ? 4 : m / 16, 1, 1);
     for (int64_t n = 96; n <= 176; n += 16)
       draft(256, n, 8, 1, 1);
@@ -62,9 +65,10 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     if (!op.getTile())
       for (auto [m, n] :
            {std::pair{64, 256}, {64, 128}, {128, 128}, {128, 160}})
-        for (auto [swap, cluster] : {std::pair{0, 1}, {0, 2}, {1, 1}})
-          drafts.push_back(
-              {m, n, 128 / p.bytes(), 4, 1, 0, cluster, 1, swap, 0, 1});
+        for (int64_t swap : {0, 1})
+          for (int64_t blocks : {1, 2})
+            drafts.push_back({m, n, 128 / p.bytes(), 4, 1, 0, swap ? 1 : blocks,
+                              1, swap, 0, 1, swap ? blocks : 1});
   } else {
     for (auto [m, n, warpsM, warpsN] : {std::array{128, 128, 2, 2},
                                         {128, 256, 2, 4},
@@ -141,6 +145,7 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
     obey(t.cluster, given.getCluster()), obey(t.splitK, given.getSplitK()),
         obey(t.swap, given.getSwap());
     obey(t.streamK, given.getStreamK()), obey(t.pingPong, given.getPingPong());
+    obey(t.clusterN, given.getClusterN());
     // Eight warps along one side leave none for the other.
     if (!given.getWarpsN() && t.warpsM == 8)
       t.warpsN = 1;

@@ -19,12 +19,19 @@ struct GemmSizes {
 /// A complete `#kernel.gemm_tile`.
 struct GemmTile {
   int64_t m = 0, n = 0, k = 0, warpsM = 0, warpsN = 0, stages = 0, cluster = 0,
-          splitK = 0, swap = 0, streamK = 0, pingPong = 0;
+          splitK = 0, swap = 0, streamK = 0, pingPong = 0, clusterN = 1;
 
   /// Whether operands bypass shared memory. Then warps, not blocks, split K.
   bool isDirect() const { return stages == 0; }
+  /// The blocks in a cluster, if it has stages.
+  int64_t blocks() const { return cluster * clusterN * splitK; }
+  /// Whether the blocks that split K can each be sent whole columns to add up,
+  /// of each of `parts` along n. Otherwise they read each other's rows.
+  bool sendsShares(int64_t parts) const {
+    return splitK > 1 && n % (8 * parts * splitK) == 0;
+  }
   /// Few rows fit one tile, so its weights need not stay in L2.
-  bool readsWeightsOnce() const { return swap && (n <= 64 || splitK > 1); }
+  bool readsWeightsOnce() const { return swap && n <= 64; }
   auto operator<=>(const GemmTile &) const = default;
 };
 
@@ -57,12 +64,18 @@ struct GemmCost {
   double step = 0, tileEnd = 0, stepLatency = 0, tileEndLatency = 0;
   /// What a row of zeros adds to a step.
   double zeroFill = 0;
+  int64_t blockRows = 0;
   /// For each step anywhere on the card: its clock falls as its load grows, and
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
-  /// A byte from memory, and the share of the weights that is read again for
-  /// each further tile that wants them.
-  double byte = 0, again = 0;
+  /// A byte from memory, and what one of `a` or the output counts for.
+  double byte = 0, rowBytes = 1;
+  /// The share of the weights that is read again for each further tile that
+  /// wants them, and where an odd number of tiles leaves some with no neighbour
+  /// that does.
+  double again = 0, oddRows = 0;
+  /// How far memory waits for the multiprocessors that have most to read.
+  double uneven = 0;
   /// The most that is lost while the traffic builds up.
   double ramp = 0;
   /// The KiB of weights that a block asks for at once, the most that the card
@@ -100,52 +113,74 @@ inline double softMax(std::initializer_list<double> times, double sharpness) {
 
 inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
                                   const HopperCosts &c) {
-  auto m = double(t.m), n = double(t.n), line = double(t.k * traits.bytes);
-  double products = m * n * line / 4096 * (t.m > 128 ? c.tall : 1),
-         area = m * n;
-  double copied = (m + n) * line *
-                  (t.swap && !t.readsWeightsOnce() ? c.swapped : 1) *
-                  (t.splitK > 1 && !t.swap ? c.splitCopy : 1);
-  double end = c.tileEnd + c.tileEndArea * area * traits.epilogue;
-  double lastEnd = c.lastEndArea * area * traits.epilogue;
-  if (t.splitK > 1) {
-    double adding = c.split * double(t.splitK) + c.splitArea * area;
-    end += adding + c.splitAgain;
-    lastEnd += adding + (t.splitK > 2 ? c.largeCluster : 0);
-  }
+  auto only = [](bool holds, double time) { return holds ? time : 0; };
+  auto factor = [](bool holds, double ratio) { return holds ? ratio : 1; };
+  // A block's rows of `a` and of weights, and how many blocks share each.
+  int64_t rows = t.swap ? t.n : t.m, weights = t.swap ? t.m : t.n,
+          sharingRows = t.swap ? t.cluster : t.clusterN,
+          sharingWeights = t.swap ? t.clusterN : t.cluster;
+  auto m = double(t.m), n = double(t.n), line = double(t.k * traits.bytes),
+       split = double(t.splitK), area = m * n, products = area * line / 4096;
+  bool isSplit = t.splitK > 1, isMulticast = t.cluster * t.clusterN > 1,
+       hasCompany = traits.blocksPerSm > 1;
+
+  double adding = only(isSplit, t.sendsShares(t.swap ? 1 : traits.parts)
+                                    ? c.send * split + c.sendArea * area
+                                    : c.split * split + c.splitArea * area);
+  double stored =
+      area / split * traits.epilogue *
+      factor(weights / traits.parts * traits.outBytes % 32, c.halfSector);
+  double end =
+      c.tileEnd + c.tileEndArea * stored + adding + only(isSplit, c.splitAgain);
   // Another warpgroup, or another block, may multiply during a tile's end.
-  double exposed = t.pingPong               ? c.pingPongEnd
-                   : traits.blocksPerSm > 1 ? c.sharedEnd
-                                            : 1;
-  double alone = t.warpsM > 4 ? c.product : c.alone;
+  double exposed = t.pingPong ? c.pingPongEnd : factor(hasCompany, c.sharedEnd);
+  double step = c.step + softMax({c.product * products,
+                                  c.read * (2 * m + area / 64 + n) * line,
+                                  c.copy * (m + n) * line},
+                                 6);
+  step *= factor(t.swap, c.swapped) * factor(isSplit, c.splitStep) *
+          factor(t.warpsM == 12, c.threeGroups) *
+          factor(t.warpsM == 4 && !t.pingPong, c.oneGroup) *
+          factor(hasCompany, c.sharedStep);
+  double latency = isMulticast ? c.multicastLatency : c.latency;
   return {
-      .rows = t.swap ? t.n : t.m * t.cluster,
-      .columns = (t.swap ? t.m * t.cluster : t.n) / traits.parts,
+      .rows = rows * sharingWeights,
+      .columns = weights * sharingRows / traits.parts,
       .depth = t.k * t.splitK,
-      .cluster = t.splitK * t.cluster,
+      .cluster = t.blocks(),
       .blocksPerSm = traits.blocksPerSm,
       .leastSaving = t.streamK,
       .traits = traits,
       // With room for one more block, the next launch sets itself up meanwhile.
-      .fixed = c.launch + lastEnd + c.firstStage * copied +
-               (t.cluster > 1 ? c.cluster : 0) + (t.streamK ? c.uncut : 0) +
-               (traits.blocksPerSm > 1 ? c.crowded * double(traits.blocksPerSm)
-                                       : c.noRoom),
-      .step = c.step + softMax({c.product * products,
-                                c.read * (2 * m + n * m / 64 + n) * line,
-                                c.copy * copied},
-                               6),
+      .fixed = c.launch + adding + c.firstStage * (m + n) * line +
+               c.lastEndArea * stored * factor(hasCompany, c.lastShared) +
+               only(isMulticast, c.cluster) +
+               only(t.blocks() > 2, c.largeCluster) + only(t.streamK, c.uncut) +
+               only(!hasCompany, c.noRoom),
+      .step = step,
       .tileEnd = exposed * end,
-      .stepLatency = softMax(
-          {alone * products + c.stepAlone, c.latency / double(t.stages - 1)},
-          4),
+      .stepLatency =
+          softMax({c.alone * products, latency / double(t.stages - 1)}, 4),
       .tileEndLatency = t.pingPong ? exposed * end : end,
       .zeroFill = c.zeroFill * line,
+      .blockRows = rows,
       .energy = c.energy * products,
-      .fromL2 = c.fromL2 * copied + c.productFromL2 * products,
-      .byte = c.byte,
-      .again = t.readsWeightsOnce() ? c.againEvicted : c.again,
-      .inFlight = double(t.stages) * (t.swap ? m : n) * line / 1024,
+      .fromL2 =
+          c.request +
+          line * (c.fetchWeights * double(weights) / double(sharingWeights) +
+                  c.fetchRows * double(rows) / double(sharingRows)),
+      .byte = c.byte * factor(sharingWeights > 1, c.byteShared) *
+              factor(sharingRows > 1, c.byteRows) *
+              factor(t.streamK, c.byteCut),
+      .rowBytes = c.rowBytes,
+      .again = c.again * std::pow(128 / double(weights), c.againNarrow) *
+               factor(sharingWeights > 1, c.againShared) *
+               factor(sharingRows > 1, c.againApart) *
+               factor(isSplit, c.againSplit),
+      .oddRows = only(sharingWeights == 1, c.oddRows),
+      .uneven = c.uneven,
+      .inFlight =
+          double(t.stages * weights) / double(sharingWeights) * line / 1024,
       .mostInFlight = c.mostInFlight,
       .tooMany = c.tooMany,
       .contention = c.contention,
@@ -210,14 +245,21 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
                    times(max(rounds - last, 0), tileEndLatency));
   // Rows of zeros are loaded only where there are fewer rows than a tile has.
   T mean = blocks * steps * 16 / sms;
-  busy = max(busy + times(work * max(rows - m, 0), zeroFill) +
+  busy = max(busy + times(work * max(blockRows - m, 0), zeroFill) +
                  times(mean, energy) / 16,
              times(mean, fromL2) / 16);
 
   T weights = n * k * (traits.parts * traits.bytes) / 1024;
-  T traffic = weights + m * (k * traits.bytes + n * traits.outBytes) / 1024 +
-              times(weights * min(down - 1, 64), again);
+  T traffic =
+      weights +
+      times(m * (k * traits.bytes + n * traits.outBytes) / 1024, rowBytes) +
+      times(weights * min(down - 1, 64), again) +
+      times(weights * min(down - 1, down % 2), oddRows);
   T memory = times(batches * traffic, 1024 * byte);
+  if (uneven > 0) {
+    T excess = min(max(work * 16 - mean, 0) * 64 / max(mean, 1), 64);
+    memory = memory + times(memory * excess / 64, uneven);
+  }
   if (ramp > 0)
     memory = memory + min(memory / 2, std::llround(ramp));
   if (tooMany > 0) {

@@ -22,16 +22,17 @@ std::optional<GemmTile> kernel::tileOf(GemmTileAttr a) {
                   *a.getSplitK(),
                   *a.getSwap(),
                   a.getStreamK().value_or(0),
-                  a.getPingPong().value_or(0)};
+                  a.getPingPong().value_or(0),
+                  a.getClusterN().value_or(1)};
 }
 
 GemmTileAttr kernel::toAttr(MLIRContext *context, const GemmTile &t) {
-  auto unlessZero = [](int64_t value) {
-    return value ? std::optional(value) : std::nullopt;
+  auto unless = [](int64_t usual, int64_t value) {
+    return value == usual ? std::nullopt : std::optional(value);
   };
   return GemmTileAttr::get(context, t.m, t.n, t.k, t.warpsM, t.warpsN, t.stages,
-                           t.cluster, t.splitK, t.swap, unlessZero(t.streamK),
-                           unlessZero(t.pingPong));
+                           t.cluster, t.splitK, t.swap, unless(0, t.streamK),
+                           unless(0, t.pingPong), unless(1, t.clusterN));
 }
 
 static GemmProblem oriented(const GemmTile &t, GemmProblem problem) {
@@ -40,10 +41,17 @@ static GemmProblem oriented(const GemmTile &t, GemmProblem problem) {
   return problem;
 }
 
+/// The columns of the output that one block stores from a tile.
+static int64_t storedColumns(const GemmTile &t, const GemmProblem &p) {
+  return t.n / p.parts(1) / (t.sendsShares(p.parts(1)) ? t.splitK : 1);
+}
+
 int64_t kernel::pieceColumns(const GemmTile &t, const GemmProblem &problem) {
   GemmProblem p = oriented(t, problem);
-  return std::min(t.n / p.parts(1),
-                  std::max(128 / p.out.bytes(), 8 * t.warpsN));
+  // A tall tile's pieces would take the place of a stage.
+  int64_t bytes = t.m == 192 && p.isColumnMajor() ? 64 : 128;
+  return std::min(storedColumns(t, p),
+                  std::max(bytes / p.out.bytes(), 8 * t.warpsN));
 }
 
 int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
@@ -52,13 +60,17 @@ int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
   if (t.isDirect())
     return t.splitK * t.m * t.n * 4;
   int64_t operands = t.stages * (t.m + t.n) * t.k * p.bytes();
-  int64_t piece = pieceColumns(t, p), width = t.n / p.parts(1);
+  int64_t piece = pieceColumns(t, p), width = storedColumns(t, p);
   int64_t staged = std::min(2 * piece + width % piece, width) *
                    (t.m / p.parts(0)) * p.out.bytes() * (1 + t.pingPong);
   if (!gpu.isHopper())
     return std::max(operands, staged);
-  return operands + (t.splitK > 1 ? t.m * t.n * 4 : staged) + 16 * t.stages +
-         32 * t.pingPong;
+  int64_t sums = t.m * t.n * 4;
+  if (t.sendsShares(p.parts(1)))
+    staged += sums - sums / t.splitK + tile::ClusterSumOp::barrierBytes;
+  else if (t.splitK > 1)
+    staged = sums;
+  return operands + staged + 16 * t.stages + 32 * t.pingPong;
 }
 
 static int64_t accumulatorsPerThread(const GemmTile &t) {
@@ -102,9 +114,10 @@ llvm::Error kernel::checkStreamK(int64_t leastSaving, const GemmProblem &p) {
 }
 
 static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
-  if (t.warpsN != 1 || (t.warpsM != 4 && t.warpsM != 8))
-    return refuse("warps_m = {0} and warps_n = {1}; sm_90a takes 4 or 8, and 1",
-                  t.warpsM, t.warpsN);
+  if (t.warpsN != 1 || t.warpsM % 4 || t.warpsM > 12)
+    return refuse(
+        "warps_m = {0} and warps_n = {1}; sm_90a takes 4, 8 or 12, and 1",
+        t.warpsM, t.warpsN);
   if (t.n > 256)
     return refuse("tile n = {0}; wgmma takes at most 256", t.n);
   if (t.stages < 2)
@@ -113,28 +126,40 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
     return refuse(
         "warps_m = {0}; a swapped gated GEMM takes 4, so that gate and up meet",
         t.warpsM);
-  if (!llvm::is_contained({1, 2}, t.cluster) ||
+  if (!llvm::is_contained({1, 2, 4}, t.cluster) ||
+      !llvm::is_contained({1, 2, 4}, t.clusterN) ||
       !llvm::is_contained({1, 2, 4, 8}, t.splitK) ||
-      (t.cluster > 1 && t.splitK > 1))
-    return refuse("cluster = {0} and split_k = {1}; give cluster 1 or 2, or "
-                  "else split_k 2, 4 or 8",
-                  t.cluster, t.splitK);
+      t.blocks() != std::max({t.cluster, t.clusterN, t.splitK}))
+    return refuse("cluster = {0}, cluster_n = {1} and split_k = {2}; one may "
+                  "be 2 or 4, or split_k 8, and the others are 1",
+                  t.cluster, t.clusterN, t.splitK);
   if (t.pingPong && (t.warpsM != 4 || t.splitK > 1))
     return refuse("ping_pong needs warps_m = 4 and split_k = 1");
-  if (t.streamK && (t.cluster > 1 || t.splitK > 1))
-    return refuse("stream_k needs cluster = 1 and split_k = 1");
-  int64_t boxRows = p.isKMajor(1) ? t.n / p.parts(1) : t.k;
-  if (boxRows % (8 * t.cluster))
-    return refuse("cluster = {0} cannot share {1} rows of b in multiples of 8",
-                  t.cluster, boxRows);
+  if (t.streamK && t.blocks() > 1)
+    return refuse("stream_k needs cluster = 1, cluster_n = 1 and split_k = 1");
+  for (int side : {0, 1}) {
+    int64_t blocks = side ? t.cluster : t.clusterN,
+            rows = p.isKMajor(side) ? (side ? t.n : t.m) / p.parts(side) : t.k;
+    if (rows % (8 * blocks))
+      return refuse("{0} = {1} cannot share {2} rows of {3} in multiples of 8",
+                    side ? "cluster" : "cluster_n", blocks, rows,
+                    side ? "b" : "a");
+  }
+  int64_t sums = accumulatorsPerThread(t) * (p.bytes() == 1 ? 2 : 1);
+  bool readsPeers = t.splitK > 1 && !t.sendsShares(p.parts(1));
+  if (t.warpsM == 12 && (sums > 96 || readsPeers))
+    return refuse("tile {0}x{1} with warps_m = 12; a thread holds 96 sums, or "
+                  "48 for e4m3, and n is a multiple of 8 x split_k",
+                  t.m, t.n);
   if (p.bytes() == 1 && accumulatorsPerThread(t) > 96)
     return refuse("tile {0}x{1} gives a thread {2} sums; e4m3 keeps two sets, "
                   "so the limit is 96",
                   t.m, t.n, accumulatorsPerThread(t));
-  if (t.splitK > 1 && accumulatorsPerThread(t) * (p.bytes() == 1 ? 2 : 1) > 128)
-    return refuse("tile {0}x{1} has too many sums a thread for split_k; the "
-                  "limit is 128, or 64 for e4m3",
-                  t.m, t.n);
+  if (readsPeers && sums > 128)
+    return refuse(
+        "tile {0}x{1} has too many sums a thread for split_k; unless "
+        "n is a multiple of 8 x split_k, the limit is 128, or 64 for e4m3",
+        t.m, t.n);
   return llvm::Error::success();
 }
 
@@ -162,7 +187,8 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
       (problem.bytes() == 1 && !gpu.hasFP8()))
     return refuse("{0} has no tensor cores for {1}; give a #kernel.fma_tile",
                   gpu.name, shortName(type));
-  for (int64_t field : {t.m, t.n, t.k, t.warpsM, t.warpsN, t.cluster, t.splitK})
+  for (int64_t field :
+       {t.m, t.n, t.k, t.warpsM, t.warpsN, t.cluster, t.splitK, t.clusterN})
     if (field < 1 || field > 256)
       return refuse("a tile field is {0}; each is from 1 to 256", field);
   if (t.swap != 0 && t.swap != 1)
@@ -172,8 +198,9 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
     return refuse("ping_pong = {0}; give 0 or 1", t.pingPong);
   if (llvm::Error error = checkStreamK(t.streamK, problem))
     return error;
-  if ((t.streamK || t.pingPong) && (t.isDirect() || !gpu.isHopper()))
-    return refuse("stream_k and ping_pong need sm_90a, and stages");
+  if ((t.streamK || t.pingPong || t.clusterN > 1) &&
+      (t.isDirect() || !gpu.isHopper()))
+    return refuse("cluster_n, stream_k and ping_pong need sm_90a, and stages");
 
   GemmProblem p = oriented(t, problem);
   if (type.isF32()) {

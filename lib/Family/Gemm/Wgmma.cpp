@@ -10,17 +10,29 @@ using namespace mlir::kernel;
 
 static MainLoop mainLoopOf(ScheduleBuilder &b, const GemmProblem &p,
                            const GemmTile &t) {
-  return {b, p.operand(0, t, {.readOnce = t.readsWeightsOnce()}),
-          p.operand(1, t, {.multicast = t.cluster}), t.k, t.stages};
+  return {
+      b,
+      p.operand(0, t,
+                {.multicast = t.clusterN, .readOnce = t.readsWeightsOnce()}),
+      p.operand(1, t, {.multicast = t.cluster}), t.k, t.stages};
 }
 
 static Launch launchOf(const GemmProblem &p, const GemmTile &t,
                        const GpuTarget &gpu, const Int &blocks) {
   // Partial sums do not divide among 12 warps.
-  bool roundsUp =
-      t.splitK > 1 && t.warpsM == 8 && t.m * t.n * 2 / p.bytes() <= 128 * 128;
+  bool roundsUp = t.splitK > 1 && !t.sendsShares(p.parts(1)) && t.warpsM == 8 &&
+                  t.m * t.n * 2 / p.bytes() <= 128 * 128;
   return {p.name(t), blocks, roundsUp ? 16 : t.warpsM * (1 + t.pingPong) + 4,
-          t.cluster * t.splitK, blocksPerSm(t, p, gpu)};
+          t.blocks(), blocksPerSm(t, p, gpu)};
+}
+
+/// The roles that multiply and load. Several warpgroups get their registers
+/// from the loader's, which hardly needs any.
+static std::pair<Role, Role> rolesOf(const GemmTile &t) {
+  int64_t groups = t.warpsM / 4 + t.pingPong;
+  constexpr int64_t multiplying[] = {0, 232, 152}, loading[] = {0, 40, 56};
+  return {{.warpgroups = groups, .registers = multiplying[groups - 1]},
+          {.warps = 1, .registers = loading[groups - 1]}};
 }
 
 /// Each block takes tile after tile, so one's output overlaps the next's loads.
@@ -30,7 +42,12 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
           columns = t.n / p.parts(1);
   int overlapped = p.overlappedDimension(rows, columns);
   TileScheduler tiles(
-      b, {b, p.out, rows, columns, {t.cluster, overlapped}},
+      b,
+      {b,
+       p.out,
+       rows,
+       columns,
+       {{t.cluster, t.clusterN}, overlapped, p.isSwapped}},
       ceilDiv(p.depth(), t.k),
       {.blocksPerSm = blocksPerSm(t, p, b.gpu), .leastSaving = t.streamK});
   MainLoop mainLoop = mainLoopOf(b, p, t);
@@ -63,29 +80,23 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
     });
   };
 
-  // Two warpgroups get their registers from a third, which hardly needs any.
-  bool rebalance = groups + t.pingPong == 2;
+  auto [multiplier, loader] = rolesOf(t);
   b.launch(launchOf(p, t, b.gpu, tiles.blocks()), [&] {
     mainLoop.allocate();
     std::optional<PingPong> both;
     if (t.pingPong)
       both.emplace(b);
-    b.role(
-        "mma",
-        {.warpgroups = groups + t.pingPong, .registers = rebalance ? 232 : 0},
-        [&](const Int &group) {
-          b.waitForGridDependency();
-          both ? inTurn(*both, group) : together(group);
-        });
-    b.role("load", {.warps = 1, .registers = rebalance ? 40 : 0},
-           [&](const Int &) {
-             Cursor stages = mainLoop.cursor();
-             tiles.forEach([&](const TileWork &work) {
-               // Only now, so that the first tile is found meanwhile.
-               b.waitForGridDependency();
-               mainLoop.produce(stages, work.origin, work.first, work.count);
-             });
-           });
+    b.role("mma", multiplier, [&](const Int &group) {
+      b.waitForGridDependency();
+      both ? inTurn(*both, group) : together(group);
+    });
+    b.role("load", loader, [&](const Int &) {
+      Cursor stages = mainLoop.cursor();
+      tiles.forEach([&](const TileWork &work) {
+        mainLoop.produce(stages, work.origin, work.first, work.count);
+      });
+      mainLoop.finishProducing(stages);
+    });
   });
   partials.launchSum("sum_" + p.name(t));
 }
@@ -107,55 +118,111 @@ static Tile spread(ScheduleBuilder &b, const Tile &value, int inner,
   return value;
 }
 
-/// The blocks of a cluster each sum a share of K, and then each add up and
-/// store a share of the tile's rows.
-static void launchSplit(ScheduleBuilder &b, const GemmProblem &p,
-                        const GemmTile &t) {
-  int64_t groups = t.warpsM / 4, rows = t.m / p.parts(0);
-  int64_t columns = t.n / p.parts(1);
-  TileRaster tiles(b, p.out, rows, columns,
-                   {.overlapped = p.overlappedDimension(rows, columns)});
-  Int steps = ceilDiv(p.depth(), t.k);
-  MainLoop mainLoop = mainLoopOf(b, p, t);
+namespace {
+/// The blocks of a cluster each sum a share of K for one tile.
+struct Split {
+  Split(ScheduleBuilder &b, const GemmProblem &p, const GemmTile &t)
+      : b(b), t(t), rows(t.m / p.parts(0)), columns(t.n / p.parts(1)),
+        overlapped(p.overlappedDimension(rows, columns)),
+        tiles(b, p.out, rows, columns,
+              {.overlapped = overlapped, .inner = p.isSwapped}),
+        steps(ceilDiv(p.depth(), t.k)), mainLoop(mainLoopOf(b, p, t)),
+        launch(launchOf(p, t, b.gpu, tiles.count() * t.splitK)) {}
 
-  Launch launch = launchOf(p, t, b.gpu, tiles.count() * t.splitK);
-
-  b.launch(launch, [&] {
+  // In the kernel.
+  Int rank() const { return b.blockId() % t.splitK; }
+  TileOrigin origin() const { return tiles.at(b.blockId() / t.splitK); }
+  /// Each warpgroup gives `finish` its number and its sums.
+  void multiply(std::pair<Role, Role> roles,
+                function_ref<void(const Int &, const Tile &)> finish) {
     mainLoop.allocate();
+    TileOrigin tile = origin();
+    Int each = ceilDiv(steps.i32(), t.splitK), first = rank() * each,
+        count = clamp(steps.i32() - first, 0, each);
+    b.role("mma", roles.first, [&](const Int &group) {
+      b.waitForGridDependency();
+      Cursor stages = mainLoop.cursor();
+      finish(group, mainLoop.runWgmma(stages, count, group, t.warpsM / 4));
+    });
+    b.role("load", roles.second, [&](const Int &) {
+      Cursor stages = mainLoop.cursor();
+      mainLoop.produce(stages, tile, first, count);
+    });
+  }
+
+  ScheduleBuilder &b;
+  const GemmTile &t;
+  int64_t rows, columns;
+  int overlapped;
+  TileRaster tiles;
+  Int steps;
+  MainLoop mainLoop;
+  Launch launch;
+};
+} // namespace
+
+/// Each block is sent a share of the columns, which it adds up and stores.
+static void launchSendingSplit(ScheduleBuilder &b, const GemmProblem &p,
+                               const GemmTile &t) {
+  Split split(b, p, t);
+  int64_t rows = split.rows / (t.warpsM / 4), share = split.columns / t.splitK;
+  StagedEpilogue epilogue(b, p.epilogue(), rows, share, pieceColumns(t, p),
+                          split.overlapped >= 0);
+  b.launch(split.launch, [&] {
+    split.multiply(rolesOf(t), [&](const Int &group, const Tile &total) {
+      Tiles shares;
+      for (int64_t rank : llvm::seq(t.splitK)) {
+        Tiles parts;
+        for (int64_t part : llvm::seq(p.parts(1)))
+          parts.push_back(
+              b.slice(total, 1, part * split.columns + rank * share, share));
+        shares.push_back(b.concat(parts, 1));
+      }
+      epilogue.store(
+          splitParts(b, p, b.clusterSum(shares)),
+          split.origin().movedBy(group * rows, split.rank() * share));
+    });
+  });
+}
+
+/// Where there are too few columns for that, each block reads a share of the
+/// rows from the others.
+static void launchReadingSplit(ScheduleBuilder &b, const GemmProblem &p,
+                               const GemmTile &t) {
+  Split split(b, p, t);
+  int64_t groups = t.warpsM / 4, share = split.rows / t.splitK;
+  b.launch(split.launch, [&] {
     bool flip = p.isColumnMajor();
     Shared partial =
         b.alloc({flip ? t.n : t.m, flip ? t.m : t.n}, b.getF32Type())
             .transposed(flip);
-    Int rank = b.blockId() % t.splitK;
-    TileOrigin tile = tiles.at(b.blockId() / t.splitK);
-    Int each = ceilDiv(steps.i32(), t.splitK), first = rank * each,
-        count = clamp(steps.i32() - first, 0, each);
-    b.waitForGridDependency();
-    b.role("mma", {.warpgroups = groups}, [&](const Int &group) {
-      Cursor stages = mainLoop.cursor();
-      partial.rows(group * (t.m / groups), t.m / groups)
-          .write(mainLoop.runWgmma(stages, count, group, groups));
-    });
-    b.role("load", {.warps = 1}, [&](const Int &) {
-      Cursor stages = mainLoop.cursor();
-      mainLoop.produce(stages, tile, first, count);
-    });
+    split.multiply(
+        {{.warpgroups = groups}, {.warps = 1}},
+        [&](const Int &group, const Tile &total) {
+          partial.rows(group * (t.m / groups), t.m / groups).write(total);
+        });
     b.clusterBarrier();
+    b.waitForGridDependency();
 
-    int64_t share = rows / t.splitK;
-    Tiles totals = addPartials(p, t, rank * share, share, [&](int64_t peer) {
+    Int first = split.rank() * share;
+    Tiles totals = addPartials(p, t, first, share, [&](int64_t peer) {
       return partial.inBlock(peer);
     });
-    if (launch.warps != 12)
+    if (split.launch.warps != 12)
       for (Tile &total : totals)
-        total = spread(b, total, !flip, launch.warps);
+        total = spread(b, total, !flip, split.launch.warps);
     // After the stores, this barrier would wait for them to land.
     b.clusterBarrier();
-    p.epilogue().store(b, totals, tile.movedBy(rank * share));
+    p.epilogue().store(b, totals, split.origin().movedBy(first));
   });
 }
 
 void kernel::scheduleWgmma(ScheduleBuilder &b, const GemmProblem &problem,
                            const GemmTile &tile) {
-  (tile.splitK > 1 ? launchSplit : launchPersistent)(b, problem, tile);
+  if (tile.splitK == 1)
+    launchPersistent(b, problem, tile);
+  else if (tile.sendsShares(problem.parts(1)))
+    launchSendingSplit(b, problem, tile);
+  else
+    launchReadingSplit(b, problem, tile);
 }

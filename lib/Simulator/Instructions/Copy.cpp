@@ -1,4 +1,4 @@
-// Asynchronous copies: `cp.async`, and TMA.
+// Asynchronous copies: `cp.async`, TMA, and `st.async`.
 
 #include "Decoder.h"
 
@@ -394,7 +394,86 @@ static void decodeTensorCopy(Decoder &d) {
     decodeTensorLoad(d, rank, local ? Space::Shared : Space::Cluster);
 }
 
+//===----------------------------------------------------------------------===//
+// st.async
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// One lane's words on their way to a block of the cluster.
+struct AsyncStore {
+  SharedPlace to;
+  Mbarrier *counter;
+  SmallVector<uint32_t, 4> words;
+  Site site;
+  ClockRef clock;
+
+  Step operator()() const {
+    if (to.block->liveWarps == 0)
+      return site.fail("early exit", "the store lands in block " +
+                                         toString(to.block->id) +
+                                         ", which has exited");
+    Access access{Access::Write,
+                  false,
+                  uint16_t(site.thread),
+                  1,
+                  counter->agent,
+                  counter->phaseStamp(),
+                  site.line};
+    to.block->peerUses[{0, access.agent}] = {site, 0, access.stamp};
+    uint32_t bytes = words.size_in_bytes();
+    if (!to.touch(bytes, access, Viewpoint(*clock)))
+      return Step::Fault;
+    std::memcpy(to.data(), words.data(), bytes);
+    return counter->update(site, -int64_t(bytes), 0);
+  }
+};
+} // namespace
+
+static void decodeAsyncStore(Decoder &d) {
+  d.needs(90);
+  d.needsVersion(81);
+  d.take("weak");
+  d.expect("shared::cluster");
+  d.expect("mbarrier::complete_tx::bytes");
+  unsigned count = 1 << (1 + d.takeOneOf({"v2", "v4"}));
+  d.expectOneOf({"b32", "u32", "s32", "f32"});
+  Address to = d.address();
+  auto in = d.looseSources(32, count);
+  d.run([=, barrier = d.address()](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      SharedPlace place =
+          w.shared(lane, Space::Cluster, to.of(w, lane), 4 * count, 4 * count);
+      SharedPlace beside =
+          w.shared(lane, Space::Cluster, barrier.of(w, lane), 8, 8);
+      if (!place || !beside)
+        return Step::Fault;
+      if (place.block != beside.block)
+        return w.fail(lane, "illegal operand",
+                      "a store counts on an mbarrier beside its destination");
+      AsyncStore store{
+          place,
+          findMbarrier(w.site(lane), beside, w.clocks.viewpoint(lane)),
+          {},
+          w.site(lane),
+          w.clocks.snapshot(lane)};
+      if (!store.counter || !w.usePeer(lane, *place.block, store.counter))
+        return Step::Fault;
+      for (Register word : in)
+        store.words.push_back(w.row(word.slot)[lane]);
+      if (!w.launch.completesEarly())
+        w.cluster.transfers.emplace_back(std::move(store));
+      else if (store() == Step::Fault)
+        return Step::Fault;
+    }
+    return Step::Next;
+  });
+}
+
 bool decodeCopy(Decoder &d) {
+  if (d.opcode == "st" && d.take("async")) {
+    decodeAsyncStore(d);
+    return true;
+  }
   if (d.opcode != "cp")
     return false;
   d.expect("async");

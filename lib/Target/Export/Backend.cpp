@@ -129,14 +129,18 @@ Expected<std::string> generateCode(LLVMUnit unit, TargetMachine &machine,
 /// Only kernels that need a later version declare it, so that the rest load on
 /// older drivers.
 static int ptxVersionOf(const Module &module, const GpuTarget &target) {
+  int version = target.ptxVersion;
   for (const Function &function : module)
     for (const Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallInst>(&instruction))
-        if (auto *text = dyn_cast<InlineAsm>(call->getCalledOperand()))
-          if (text->getAsmString().contains("mma.sync") &&
-              text->getAsmString().contains("e4m3"))
-            return std::max(target.ptxVersion, 84);
-  return target.ptxVersion;
+        if (auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
+          StringRef text = code->getAsmString();
+          if (text.contains("mma.sync") && text.contains("e4m3"))
+            version = std::max(version, 84);
+          if (text.contains("st.async"))
+            version = std::max(version, 81);
+        }
+  return version;
 }
 
 Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {

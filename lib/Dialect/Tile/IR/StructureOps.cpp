@@ -205,5 +205,24 @@ LogicalResult ClusterBarrierOp::verify() {
   return requireHopper(*this);
 }
 
+int64_t ClusterSumOp::receivedBytes() {
+  auto role = (*this)->getParentOfType<RoleOp>();
+  int64_t warps = teamWarps(*this) * int64_t(role ? role.getTeams() : 1);
+  return (std::ssize(getShares()) - 1) * countOf(layoutOf(getType()).getReg()) *
+         warps * warpSize * elementBytes(getType());
+}
+
+LogicalResult ClusterSumOp::verify() {
+  if (failed(requireHopper(*this)))
+    return failure();
+  uint64_t blocks = (*this)->getParentOfType<KernelOp>().getCluster();
+  if (blocks < 2 || getShares().size() != blocks)
+    return emitOpError("has ")
+           << getShares().size() << " operands in a cluster of " << blocks
+           << "; it needs one for each of at least 2 blocks";
+  return success();
+}
+
+LogicalResult DrainOp::verify() { return requireHopper(*this); }
 LogicalResult ProxyFenceOp::verify() { return requireHopper(*this); }
 LogicalResult TmaStoreWaitOp::verify() { return requireHopper(*this); }

@@ -78,6 +78,13 @@ static Span liveSpan(AllocOp alloc, const DenseMap<Operation *, Span> &spans) {
 }
 
 static LogicalResult allocate(KernelOp kernel) {
+  WalkResult sums = kernel.walk([](ClusterSumOp sum) -> WalkResult {
+    if (layoutOf(sum.getType()))
+      return success();
+    return sum.emitOpError("has no layout; run tile-infer-layouts first");
+  });
+  if (sums.wasInterrupted())
+    return failure();
   DenseMap<Operation *, Span> spans;
   int64_t clock = 0;
   number(*kernel.getBody(), clock, spans);
@@ -93,6 +100,13 @@ static LogicalResult allocate(KernelOp kernel) {
                         op,
                         int64_t(pipe.getDepth()) * 16,
                         8,
+                        {0, INT64_MAX}});
+    } else if (auto sum = dyn_cast<ClusterSumOp>(op)) {
+      // A peer may be far ahead, so nothing else can have these bytes.
+      pieces.push_back({pieces.size(),
+                        op,
+                        ClusterSumOp::barrierBytes + sum.receivedBytes(),
+                        16,
                         {0, INT64_MAX}});
     }
   });

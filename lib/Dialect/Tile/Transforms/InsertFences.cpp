@@ -352,6 +352,7 @@ void FenceInserter::visitRoles(RoleOp first) {
 
 void FenceInserter::run() {
   bool clustered = false;
+  SmallVector<Operation *> sums;
   kernel.walk([&](Operation *op) {
     if (isa<WgmmaOp, TmaStoreOp>(op))
       for (Value operand : op->getOperands())
@@ -364,6 +365,8 @@ void FenceInserter::run() {
       });
     if (auto pipe = dyn_cast<PipeOp>(op))
       clustered |= pipe.spansCluster();
+    if (isa<ClusterSumOp>(op))
+      sums.push_back(op);
   });
 
   // A pipe's barriers must exist before any thread, or any peer, uses them.
@@ -384,10 +387,19 @@ void FenceInserter::run() {
         isa_and_nonnull<BarrierOp, ClusterBarrierOp>(pipe->getNextNode()))
       continue;
     b.setInsertionPointAfter(pipe);
-    if (clustered)
+    if (clustered || !sums.empty())
       ClusterBarrierOp::create(b, /*relaxed=*/true);
     else
       BarrierOp::create(b);
+  }
+  // The barriers of cluster sums are made first of all.
+  if (!sums.empty()) {
+    Operation *first = body.findAncestorOpInBlock(*sums.front());
+    if (std::none_of(body.begin(), first->getIterator(),
+                     llvm::IsaPred<ClusterBarrierOp>)) {
+      b.setInsertionPointToStart(&body);
+      ClusterBarrierOp::create(b, /*relaxed=*/true);
+    }
   }
 
   visit(body);
@@ -400,7 +412,8 @@ void FenceInserter::run() {
       usedByPeers |= bool(SharedView(read.getSource()).peer);
     for (Value operand : op->getOperands())
       if (auto pipe = operand.getDefiningOp<PipeOp>())
-        usedByPeers |= pipe.spansCluster();
+        usedByPeers |= pipe.spansCluster() &&
+                       llvm::none_of(pipe->getUsers(), llvm::IsaPred<DrainOp>);
     if (auto barrier = dyn_cast<ClusterBarrierOp>(op);
         barrier && !barrier.getRelaxed() && op->getBlock() == &body)
       usedByPeers = false;

@@ -86,7 +86,7 @@ static LogicalResult planPipe(PipeOp pipe, int64_t cluster) {
   for (Operation *user : pipe->getUsers()) {
     if (isa<WaitOp>(user) && !*commits)
       return refuseEndlessWait<AcquireOp>(user, pipe, "commit");
-    if (isa<AcquireOp>(user) && !*releases)
+    if (isa<AcquireOp, DrainOp>(user) && !*releases)
       return refuseEndlessWait<WaitOp>(user, pipe, "release");
     if (auto commit = dyn_cast<CommitOp>(user))
       commit.removeBytesAttr();

@@ -87,6 +87,47 @@ def Tile_ReleaseOp : Tile_SlotOp<"release", (ins UnitAttr:$solo)> {
   }];
 }
 
+def Tile_DrainOp : Tile_SlotOp<"drain"> {
+  let summary = "Waits until every slot before `index` has been released";
+  let description = [{
+    For a producer, after its last commit. Peers have then finished with a pipe
+    that multicast fills, so the block needs no `tile.cluster_barrier` at its
+    end.
+
+    ```mlir
+    tile.drain %pipe[%i]
+    ```
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ClusterSumOp : Tile_Op<"cluster_sum",
+    [SameOperandsAndResultType, ParentOneOf<["KernelOp", "RoleOp"]>]> {
+  let summary = "Adds up tiles over a cluster, and gives each block one of the sums";
+  let description = [{
+    There is an operand for each block. The block of rank `r` gets the sum of
+    every block's operand `r`, added in a fixed order. Each team exchanges with
+    the team of its own number. Registers go straight to the peers' shared
+    memory, at an `offset` that `tile-allocate` fills in, with no cluster
+    barrier. It runs once, so it cannot be in a loop or a branch.
+
+    ```mlir
+    %half = tile.cluster_sum %left, %right : tensor<64x64xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<StaticShapeTensorOf<[F32]>>:$shares,
+                       OptionalAttr<I64Attr>:$offset);
+  let results = (outs StaticShapeTensorOf<[F32]>:$result);
+  let assemblyFormat = "$shares attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Its memory is an mbarrier, padded to this size, and then what arrives.
+    static constexpr int64_t barrierBytes = 16;
+    /// What a block receives, for all its teams. It needs a layout.
+    int64_t receivedBytes();
+  }];
+}
+
 class Tile_PlainOp<string mnemonic, string text> : Tile_Op<mnemonic> {
   let summary = text;
   let description = "```mlir\ntile." # mnemonic # "\n```";

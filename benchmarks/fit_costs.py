@@ -127,7 +127,7 @@ def compile_model(folder: Path) -> Callable[[np.ndarray, np.ndarray], np.ndarray
 def least_squares(errors: Callable[[np.ndarray], np.ndarray], start: np.ndarray) -> np.ndarray:
     """Levenberg and Marquardt's method. The model counts whole cycles, so its differences are wide."""
     best, damping = start, 1e-2
-    for _ in range(60):
+    for _ in range(30):
         now = errors(best)
         slopes = np.stack([(errors(best + d) - errors(best - d)) / 0.06 for d in 0.03 * np.eye(len(best))], axis=1)
         trial = best - np.linalg.solve(slopes.T @ slopes + damping * np.eye(len(best)), slopes.T @ now).clip(-0.5, 0.5)
@@ -142,7 +142,6 @@ def fit(table: Path, constants: Path) -> None:
     rows, measured = np.ascontiguousarray(data[:, :-1], dtype=np.int64), data[:, -1]
     call = np.unique(rows[:, : len(SIZES)], axis=0, return_inverse=True)[1].ravel()
     quickest = np.array([measured[call == index].min() for index in range(call.max() + 1)])
-    weights = (quickest[call] / measured) ** 4
     regret = np.minimum(np.log(measured / quickest[call]), 0.3)
     named = dict(re.findall(r"COST\((\w+), (.*)\)", CONSTANTS.read_text()))
     start = np.log([float(value) for value in named.values()])
@@ -153,15 +152,17 @@ def fit(table: Path, constants: Path) -> None:
     def errors(logs: np.ndarray) -> np.ndarray:
         """What matters is the order of the good tiles within a call, and most of all which comes first."""
         predicted = predict(np.exp(logs), rows)
+        least = np.full(len(quickest), np.inf)
+        np.minimum.at(least, call, predicted)
+        # A tile counts if it is quick, or is taken to be.
+        weights = np.maximum((quickest[call] / measured) ** 4, (least[call] / predicted) ** 8)
         error = np.log(predicted / measured)
         error -= 0.8 * (np.bincount(call, error.clip(-0.2, 0.2) * weights) / np.bincount(call, weights))[call]
         # A timing that something else disturbed must not drag the fit.
-        misfit = np.sign(error) * np.sqrt(np.log1p((error / 0.04) ** 2) * weights / weights.sum())
-        least = np.full(len(quickest), np.inf)
-        np.minimum.at(least, call, predicted)
+        misfit = np.sign(error) * np.sqrt(np.log1p((error / 0.08) ** 2) * weights / weights.sum())
         chance = (least[call] / predicted) ** 50
         lost = np.bincount(call, chance * regret) / np.bincount(call, chance)
-        return np.concatenate([misfit, np.sqrt(10 * (lost + 10 * lost**2) / len(lost)), 0.02 * (logs - start)])
+        return np.concatenate([misfit, np.sqrt(4 * (lost + 10 * lost**2) / len(lost)), 0.02 * (logs - start)])
 
     fitted = np.exp(least_squares(errors, start))
     picks = collections.defaultdict(list)

@@ -56,7 +56,9 @@ TileOrigin TileRaster::at(const Int &index, const Int &rank) const {
 TileScheduler::TileScheduler(ScheduleBuilder &b, const TileRaster &raster,
                              const Int &steps, Options options)
     : b(b), raster(raster), options(options), steps(steps) {
-  Int places = max(b.smCount() * options.blocksPerSm / raster.cluster(), 1);
+  Int places = max(usableSms<Expr>(b.smCount(), raster.cluster()) *
+                       options.blocksPerSm / raster.cluster(),
+                   1);
   if (options.leastSaving)
     cut = {raster.count(), steps, places, options.leastSaving};
   perPiece = Divisor(cut.tiles);

@@ -106,6 +106,9 @@ HOPPER = ("sm_90a",)
 FEW_ROWS = {"n": 12288, "k": 2048}
 STREAM_K = {"m": 128, "n": 128, "swap": 1, "stream_k": 1}
 PING_PONG = {"m": 128, "n": 128, "swap": 0, "ping_pong": 1}
+SHARED_WEIGHTS = {"m": 192, "n": 88, "warps_m": 12, "swap": 1, "cluster_n": 2}
+SHARED_ROWS = {"m": 64, "n": 96, "swap": 1, "cluster": 4}
+READ_SPLIT = {"m": 64, "n": 24, "swap": 1, "split_k": 4}
 LONG = {"sequences": (1, 1), "tokens": (3000, 9000), "heads": (4, 8)}
 SCHEDULES = {
     "activation": Schedule(activation, r"activation.*d2048$"),
@@ -119,6 +122,9 @@ SCHEDULES = {
     "swapped gemm": Schedule(partial(gemm, rows=(9, 64), config={"swap": 1}, **FEW_ROWS), "swap", HOPPER),
     "split gemm": Schedule(partial(gemm, rows=(20, 300), k=4096, config={"split_k": 4}), "split4", HOPPER),
     "multicast gemm": Schedule(partial(gemm, config={"m": 128, "n": 256, "cluster": 2}), "128x256", HOPPER),
+    "split gemm, few columns": Schedule(partial(gemm, rows=(9, 60), config=READ_SPLIT), "split4", HOPPER),
+    "gemm with shared weights": Schedule(partial(gemm, config=SHARED_WEIGHTS), "192x88", HOPPER),
+    "gemm with shared rows": Schedule(partial(gemm, config=SHARED_ROWS), "64x96", HOPPER),
     "stream-K gemm": Schedule(partial(gemm, rows=(130, 250), k=2048, config=STREAM_K), "^sum_", HOPPER),
     "ping-pong gemm": Schedule(partial(gemm, residual=True, config=PING_PONG), "pingpong", HOPPER),
     "f32 router": Schedule(partial(gemm, rows=(40, 100), n=256, k=7168, element=F32), "^sum_.*fma"),

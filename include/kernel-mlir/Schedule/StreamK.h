@@ -1,5 +1,5 @@
-// How stream-K cuts a last wave. A cost model asks this of plain numbers, and a
-// schedule of the call's own extents.
+// How wide a wave is, and how stream-K cuts the last. A cost model asks this of
+// plain numbers, and a schedule of the call's own extents.
 
 #ifndef KERNEL_MLIR_SCHEDULE_STREAMK_H
 #define KERNEL_MLIR_SCHEDULE_STREAMK_H
@@ -18,6 +18,13 @@ inline int64_t select(bool condition, int64_t yes, int64_t no) {
   return condition ? yes : no;
 }
 } // namespace numbers
+
+/// Large clusters leave a few multiprocessors of each group without a block.
+template <typename T>
+T usableSms(const T &smCount, int64_t cluster) {
+  using namespace numbers;
+  return cluster > 2 ? T(max(smCount - smCount / 11, 1)) : smCount;
+}
 
 /// Each of the last `tiles` tiles is cut into `pieces`, of `share` steps or
 /// fewer. All are cut at the same steps, so blocks that share an operand still

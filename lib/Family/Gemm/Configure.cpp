@@ -167,7 +167,10 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
       deeper.stages = t.stages + 1;
       bool full =
           t.stages == most || sharedBytes(deeper, p, gpu) > gpu.sharedBytes;
-      if (full || blocksPerSm(deeper, p, gpu) < blocksPerSm(t, p, gpu))
+      // With two stages, TMA has only one to fill while the other is in use.
+      bool starves = gpu.isHopper() && t.stages == 2 && !GemmOp(p.op).getTile();
+      if (!starves &&
+          (full || blocksPerSm(deeper, p, gpu) < blocksPerSm(t, p, gpu)))
         legal.insert(t);
       if (full)
         break;

@@ -68,6 +68,9 @@ struct GemmCost {
   /// For each step anywhere on the card: its clock falls as its load grows, and
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
+  /// After one wave, blocks no longer ask for the same bytes at the same time.
+  /// Then L2 takes this instead, and more for each tile of rows, up to 12.
+  double laterFromL2 = 0, laterApart = 0;
   /// A byte from memory, and what one of `a` or the output counts for.
   double byte = 0, rowBytes = 1;
   /// The share of the weights that is read again for each further tile that
@@ -142,6 +145,8 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
           factor(t.warpsM == 12, c.threeGroups) *
           factor(t.warpsM == 4 && !t.pingPong, c.oneGroup) *
           factor(hasCompany, c.sharedStep);
+  double ownWeights = double(weights) * line / double(sharingWeights),
+         ownRows = double(rows) * line / double(sharingRows);
   double latency = isMulticast ? c.multicastLatency : c.latency;
   return {
       .rows = rows * sharingWeights,
@@ -165,10 +170,9 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
       .zeroFill = c.zeroFill * line,
       .blockRows = rows,
       .energy = c.energy * products,
-      .fromL2 =
-          c.request +
-          line * (c.fetchWeights * double(weights) / double(sharingWeights) +
-                  c.fetchRows * double(rows) / double(sharingRows)),
+      .fromL2 = c.request + c.fetchWeights * ownWeights + c.fetchRows * ownRows,
+      .laterFromL2 = c.laterWeights * ownWeights + c.laterRows * ownRows,
+      .laterApart = c.laterRowsApart * ownRows,
       .byte = c.byte * factor(sharingWeights > 1, c.byteShared) *
               factor(sharingRows > 1, c.byteRows) *
               factor(t.streamK, c.byteCut),
@@ -179,8 +183,7 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
                factor(isSplit, c.againSplit),
       .oddRows = only(sharingWeights == 1, c.oddRows),
       .uneven = c.uneven,
-      .inFlight =
-          double(t.stages * weights) / double(sharingWeights) * line / 1024,
+      .inFlight = double(t.stages) * ownWeights / 1024,
       .mostInFlight = c.mostInFlight,
       .tooMany = c.tooMany,
       .contention = c.contention,
@@ -217,10 +220,8 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
   };
   // Past these limits the order of tiles is settled, and sums could overflow.
   T batches = min(sizes.batches, 1 << 10), m = min(sizes.m, 1 << 20),
-    n = min(sizes.n, 1 << 20), k = min(sizes.k, 1 << 18), sms = sizes.smCount;
-  // Large clusters leave a few multiprocessors of each group without a block.
-  if (cluster > 2)
-    sms = max(sms - sms / 11, 1);
+    n = min(sizes.n, 1 << 20), k = min(sizes.k, 1 << 18),
+    sms = usableSms(sizes.smCount, cluster);
   T calls = isForOneTile ? min(ceilDiv(m, rows), 1 << 12) : T(1);
   if (isForOneTile)
     m = min(m, rows);
@@ -245,9 +246,16 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
                    times(max(rounds - last, 0), tileEndLatency));
   // Rows of zeros are loaded only where there are fewer rows than a tile has.
   T mean = blocks * steps * 16 / sms;
+  T fetching = times(mean, fromL2);
+  if (laterFromL2 > 0)
+    fetching =
+        select(each > 1,
+               times(mean, laterFromL2) +
+                   times(mean * min(down * (rows / blockRows), 12), laterApart),
+               fetching);
   busy = max(busy + times(work * max(blockRows - m, 0), zeroFill) +
                  times(mean, energy) / 16,
-             times(mean, fromL2) / 16);
+             fetching / 16);
 
   T weights = n * k * (traits.parts * traits.bytes) / 1024;
   T traffic =

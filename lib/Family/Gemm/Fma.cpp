@@ -226,9 +226,12 @@ void kernel::scheduleFma(ScheduleBuilder &b, GemmProblem p,
       full.release();
       publish(a, c, first + step + 1, empty);
     });
+    // A vector store wants neighbouring registers, which would put each sum in
+    // the same bank as one of its factors. Adding zero lets ptxas move them.
+    auto sums = [&]() -> Tile { return total + 0.0; };
     b.branch(
-        work.isWhole, [&] { storeAccumulator(b, p, config, total, tile); },
-        [&] { partials.store(splitParts(b, p, total), work); });
+        work.isWhole, [&] { storeAccumulator(b, p, config, sums(), tile); },
+        [&] { partials.store(splitParts(b, p, sums()), work); });
   };
   b.launch(launch, [&] { tiles.forEach(multiply); });
   partials.launchSum("sum_" + name);

@@ -20,11 +20,12 @@ GemmSizes<int64_t> kernel::typicalSizes(const GemmProblem &p, int64_t rows,
 /// and above those an irregular spread. A few are on a smaller card.
 static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
                                                    const GpuTarget &gpu) {
-  SmallVector<int64_t> rows{1,  1,  2,  2,  3,  4,  5,  6,  7,  8,  10,
-                            12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64};
-  for (int64_t count = 68; count <= 1028; count += count < 260 ? 16 : 32)
+  SmallVector<int64_t> rows{1,  1,  2,  3,  4,  6,  8,  12,
+                            16, 20, 24, 32, 40, 48, 56, 64};
+  for (int64_t count = 68; count <= 1028; count += count < 516 ? 16 : 32)
     rows.push_back(count);
-  for (int64_t count = 1100; count < 16384; count += count / 7)
+  for (int64_t count = 1100; count < 16384;
+       count += count / (count < 4096 ? 16 : 7))
     rows.push_back(count);
   // Servers pad their batches to the sizes of captured graphs, so those count
   // twice.
@@ -35,15 +36,16 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
   SmallVector<GemmSizes<int64_t>> calls;
   for (auto [index, count] : llvm::enumerate(rows)) {
     calls.push_back(typicalSizes(p, count, gpu.typicalSmCount));
-    if (index % 4 == 3)
+    if (index % 6 == 3)
       calls.push_back(typicalSizes(
-          p, count, gpu.typicalSmCount * (index % 8 == 3 ? 86 : 59) / 100));
+          p, count, gpu.typicalSmCount * (index % 12 == 3 ? 86 : 59) / 100));
   }
   return calls;
 }
 
 /// For each choice and call, its cost over the call's least, to a power that
-/// makes one bad call count for more than many near misses.
+/// makes one bad call count for more than many near misses. A short call is
+/// forgiven a few hundred nanoseconds.
 using Regrets = std::vector<SmallVector<float, 0>>;
 
 static Regrets regretsOf(ArrayRef<GemmChoice> choices,
@@ -53,10 +55,12 @@ static Regrets regretsOf(ArrayRef<GemmChoice> choices,
     auto costs = llvm::map_to_vector(choices, [&](const GemmChoice &choice) {
       return float(choice.cost(call));
     });
-    float least = *llvm::min_element(costs);
+    float least = *llvm::min_element(costs) + 1200;
     for (auto [row, cost] : llvm::zip(regrets, costs)) {
-      float square = cost / least * (cost / least);
-      row.push_back(square * square);
+      float ratio = std::min(cost / least, 100.0F);
+      for (int squaring = 0; squaring < 3; ++squaring)
+        ratio *= ratio;
+      row.push_back(ratio);
     }
   }
   return regrets;
@@ -75,10 +79,10 @@ static SmallVector<float, 0> leastOf(const Regrets &regrets,
 /// Adds the choice that helps most, if it helps enough to be worth compiling.
 static bool addBest(const Regrets &regrets, SmallVectorImpl<size_t> &kept) {
   SmallVector<float, 0> least = leastOf(regrets, kept);
-  float lowest = llvm::sum_of(least, 0.0F) - 0.05F;
+  double lowest = llvm::sum_of(least, 0.0) - 0.1;
   std::optional<size_t> best;
   for (auto [choice, own] : llvm::enumerate(regrets)) {
-    float total = 0;
+    double total = 0;
     for (size_t call = 0; call < own.size(); ++call)
       total += std::min(least[call], own[call]);
     if (total < lowest) {
@@ -138,7 +142,7 @@ Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
   for (auto [index, choice] : llvm::enumerate(kept)) {
     int64_t from = INT64_MAX, to = 0;
     for (auto [sample, own, best] : llvm::zip(calls, regrets[choice], least))
-      if (own <= 1.2F * best) {
+      if (own <= 1.45F * best) {
         from = std::min(from, sample.m);
         to = std::max(to, sample.m);
       }

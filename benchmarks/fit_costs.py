@@ -38,7 +38,7 @@ LAYERS = [(4096, 4096), (1536, 4096), (12288, 4096), (4096, 14336), (4608, 3584)
 LAYERS += [(7168, 4096), (3072, 2048), (4096, 1024), (28672, 4096), (2304, 3584), (6144, 4096), (256, 32768)]
 LAYERS += [(2048, 4096), (3584, 9472), (12288, 2048), (1152, 3584), (4096, 6144), (14336, 4096), (5120, 5120)]
 LAYERS += [(3072, 4096)]
-ROWS = [1, 8, 32, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000]
+ROWS = [1, 8, 32, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000, 14000]
 """One row count is drawn between each two."""
 SIZES = ("rows", "columns", "depth", "sm_count")
 FIELDS = ("m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap")
@@ -76,7 +76,7 @@ def prepare(tile: Tile, operands: list[torch.Tensor]) -> int:
 
 
 def time_layer(n: int, k: int, draw: random.Random, tiles: int, write: Callable) -> None:
-    counts = [draw.randint(low, high) for low, high in itertools.pairwise(ROWS) if low * n * k < 2e11]
+    counts = [draw.randint(low, high) for low, high in itertools.pairwise(ROWS) if low * n * k < 3.5e11]
     weights = [torch.randn(n, k, dtype=torch.bfloat16, device="cuda") for _ in range(2 + 50_000_000 // (n * k))]
     inputs = {rows: torch.randn(rows, k, dtype=torch.bfloat16, device="cuda") for rows in counts}
     source = km.inspect(km.gemm, inputs[counts[-1]], weights[0].T).mlir
@@ -90,9 +90,10 @@ def time_layer(n: int, k: int, draw: random.Random, tiles: int, write: Callable)
         calls = {tile: functools.partial(multiply, tile) for tile in chosen[rows]}
         # A row of zeros stands for cuBLAS, which the fit leaves out.
         calls[(0,) * len(FIELDS)] = lambda operands: torch.mm(operands[0], operands[1].T)
-        for tile, seconds in harness.time_graphs(calls, sets, rounds=5, seconds=3e-4).items():
+        # Tiles rank differently on a card that is held back by its power limit, so both states are timed.
+        for tile, seconds in harness.time_graphs(calls, sets, 5, 3e-4, rest=draw.choice([0, 1.5])).items():
             write([rows, n, k, sm_count, *tile, residents.get(tile, 0), round(1e6 * seconds, 2)])
-    torch.cuda.empty_cache()
+        torch.cuda.empty_cache()
 
 
 def time_tiles(table: Path, seed: int, tiles: int, seconds: float) -> None:
@@ -158,8 +159,9 @@ def fit(table: Path, constants: Path) -> None:
         weights = np.maximum((quickest[call] / measured) ** 4, (least[call] / predicted) ** 8)
         error = np.log(predicted / measured)
         error -= 0.8 * (np.bincount(call, error.clip(-0.2, 0.2) * weights) / np.bincount(call, weights))[call]
-        # A timing that something else disturbed must not drag the fit.
-        misfit = np.sign(error) * np.sqrt(np.log1p((error / 0.08) ** 2) * weights / weights.sum())
+        # Some tiles are quick on most calls and a fifth slower on a few, so optimism costs more than its opposite.
+        loss = np.where(error < 0, 2 * (error.clip(-0.3) / 0.08) ** 2, np.log1p((error / 0.08) ** 2))
+        misfit = np.sign(error) * np.sqrt(loss * weights / weights.sum())
         chance = (least[call] / predicted) ** 50
         lost = np.bincount(call, chance * regret) / np.bincount(call, chance)
         return np.concatenate([misfit, np.sqrt(4 * (lost + 10 * lost**2) / len(lost)), 0.02 * (logs - start)])

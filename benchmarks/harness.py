@@ -20,6 +20,7 @@ OURS = "kernel-mlir"
 SWEEP = "gemm by rows"
 """Starts the name of a group whose cases are one layer at many row counts."""
 
+_CYCLES_A_SECOND = 2e9
 _GRAPH_SECONDS = 2e-3
 _MOST_CALLS_IN_A_GRAPH = 4096
 
@@ -159,8 +160,13 @@ def _timed(work: Callable) -> Callable[[], float]:
     return lambda: start.elapsed_time(stop) / 1e3
 
 
-def time_graphs(calls: dict, sets: list, rounds: int, seconds: float = _GRAPH_SECONDS) -> dict[str, float]:
-    """The median seconds of a call. Contenders take turns, since clocks sag under load."""
+def time_graphs(
+    calls: dict, sets: list, rounds: int, seconds: float = _GRAPH_SECONDS, rest: float = 0
+) -> dict[str, float]:
+    """The median seconds of a call. Contenders take turns, since clocks sag under load.
+
+    Before each graph, the card idles for `rest` times as long as a graph takes.
+    """
     if not calls:
         return {}
     for call in calls.values():
@@ -176,6 +182,8 @@ def time_graphs(calls: dict, sets: list, rounds: int, seconds: float = _GRAPH_SE
     for turn in range(rounds + 2):
         shift = turn % len(graphs)
         for name, graph in graphs[shift:] + graphs[:shift]:
+            if rest:
+                torch.cuda._sleep(int(rest * count * estimate() * _CYCLES_A_SECOND))
             sweep.sum()
             timers[name].append(_timed(graph.replay))
     torch.cuda.synchronize()

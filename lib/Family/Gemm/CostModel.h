@@ -69,8 +69,9 @@ struct GemmCost {
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
   /// After one wave, blocks no longer ask for the same bytes at the same time.
-  /// Then L2 takes this instead, and more for each tile of rows, up to 12.
-  double laterFromL2 = 0, laterApart = 0;
+  /// Then L2 takes this instead, more for each tile of rows up to 12, and by
+  /// the 1024th step a share more again.
+  double laterFromL2 = 0, laterApart = 0, drift = 0;
   /// A byte from memory, and what one of `a` or the output counts for.
   double byte = 0, rowBytes = 1;
   /// The share of the weights that is read again for each further tile that
@@ -169,10 +170,12 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
       .tileEndLatency = t.pingPong ? exposed * end : end,
       .zeroFill = c.zeroFill * line,
       .blockRows = rows,
-      .energy = c.energy * products,
+      .energy = c.energy * products + c.energyFetch * (ownWeights + ownRows) +
+                c.energyRead * (m + area / 64) * line,
       .fromL2 = c.request + c.fetchWeights * ownWeights + c.fetchRows * ownRows,
       .laterFromL2 = c.laterWeights * ownWeights + c.laterRows * ownRows,
       .laterApart = c.laterRowsApart * ownRows,
+      .drift = c.drift * factor(isMulticast, c.driftShared),
       .byte = c.byte * factor(sharingWeights > 1, c.byteShared) *
               factor(sharingRows > 1, c.byteRows) *
               factor(t.streamK, c.byteCut),
@@ -247,12 +250,12 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
   // Rows of zeros are loaded only where there are fewer rows than a tile has.
   T mean = blocks * steps * 16 / sms;
   T fetching = times(mean, fromL2);
-  if (laterFromL2 > 0)
-    fetching =
-        select(each > 1,
-               times(mean, laterFromL2) +
-                   times(mean * min(down * (rows / blockRows), 12), laterApart),
-               fetching);
+  if (laterFromL2 > 0) {
+    T later = times(mean, laterFromL2) +
+              times(mean * min(down * (rows / blockRows), 12), laterApart);
+    later = later + times(later / 1024 * min(work, 1024), drift);
+    fetching = select(each > 1, later, fetching);
+  }
   busy = max(busy + times(work * max(blockRows - m, 0), zeroFill) +
                  times(mean, energy) / 16,
              fetching / 16);

@@ -230,9 +230,15 @@ static GemmCost costOf(const FmaTile &t, const GemmProblem &p,
                        const GpuTarget &gpu) {
   int64_t reads = 2 * (t.sides[0].perThread + t.sides[1].perThread),
           perSm = t.blocksPerSm(p.bytes(), gpu);
+  // Each element that a thread copies costs about a dozen.
+  int64_t copied =
+      (t.sides[0].extent + t.sides[1].extent) * t.depth() / t.threads;
   double instructions =
-      double(t.depth() * (t.accumulatorsPerThread() + reads) + 100);
+      double(t.depth() * (t.accumulatorsPerThread() + reads) + 12 * copied);
   double warps = double(t.threads) / 128, step = instructions * warps;
+  // Two warps cannot keep a scheduler busy.
+  if (warps * double(perSm) < 3)
+    step *= 1.1;
   // With few sums a thread, reads of shared memory set the pace.
   step =
       std::max(step, 26 * double(t.depth()) * warps) * (t.streamK ? 1.03 : 1);

@@ -30,7 +30,9 @@ def run_each_schedule() -> None:
             for config in ({"stages": 0}, {"stages": 2}):
                 km.gated_gemm(randn(5, 520), randn(760, 520), config=config)
             km.chunk_gated_delta_rule(*delta, use_qk_l2norm_in_kernel=True, config={"segment": 2})
-    for config in ({"m": 128, "n": 208, "cluster": 2}, {"split_k": 4}, {"stream_k": 1}, {"m": 64, "ping_pong": 1}):
+    clusters = [{"m": 128, "n": 208, "cluster": 2}, {"m": 192, "n": 48, "swap": 1, "cluster_n": 4}]
+    splits = [{"n": 64, "split_k": 4}, {"n": 24, "swap": 1, "split_k": 4}]
+    for config in (*clusters, *splits, {"stream_k": 1}, {"m": 64, "ping_pong": 1}):
         km.gemm(randn(200, 520), randn(328, 520).T, config=config)
     km.chunk_gated_delta_rule(*delta, config={"value_slice": 128, "segment": 2})
     torch.cuda.synchronize()

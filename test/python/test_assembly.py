@@ -64,13 +64,32 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
     assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
 
 
-@pytest.mark.parametrize(("release", "keeps_budgets"), [("12.2", False), ("12.3", True), ("13.0", True)])
-def test_an_assembler_that_overruns_register_budgets_is_given_none(release, keeps_budgets, tmp_path):
+def given_to_ptxas(release: str, module: str, folder) -> str:
     """This stand-in for ptxas copies its input to its output."""
-    ptxas = tmp_path / "ptxas"
+    ptxas = folder / "ptxas"
     ptxas.write_text(f'#!/bin/sh\ncase $1 in --version) echo "release {release}, V0";; *) /bin/cp "$6" "$5";; esac')
     ptxas.chmod(0o755)
-    command = [BUILD / "bin/kernel-opt", EXAMPLES / "delta_rule.mlir", "--kernel-to-nvvm=target=sm_90a", "--emit=cubin"]
-    given = subprocess.run(command, env={"PATH": tmp_path}, stdout=subprocess.PIPE, text=True, check=True).stdout
+    command = [BUILD / "bin/kernel-opt", "--kernel-to-nvvm=target=sm_90a", "--emit=cubin"]
+    return subprocess.run(
+        command, input=module, env={"PATH": folder}, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+@pytest.mark.parametrize(("release", "keeps_budgets"), [("12.2", False), ("12.3", True), ("13.0", True)])
+def test_an_assembler_that_overruns_register_budgets_is_given_none(release, keeps_budgets, tmp_path):
+    given = given_to_ptxas(release, (EXAMPLES / "delta_rule.mlir").read_text(), tmp_path)
     assert "wgmma" in given
     assert ("setmaxnreg" in given) == keeps_budgets
+
+
+def test_a_split_gemm_runs_without_the_store_that_cuda_12_0_lacks(tmp_path):
+    x, w = (torch.randint(-2, 3, (rows, 512)).half() for rows in (40, 64))
+    call = partial(km.gemm, x, w.T, config={"m": 64, "n": 64, "k": 64, "stages": 4, "split_k": 4, "swap": 0})
+    with km.options(backend="simulator", target="sm_90a"):
+        module = km.inspect(call).mlir
+        assert "st.async" in given_to_ptxas("12.1", module, tmp_path)
+        old = given_to_ptxas("12.0", module, tmp_path)
+        assert "st.async" not in old
+        assert ".version 8.0" in old
+        with km.options(edit_ptx=lambda name, ptx: old):
+            assert torch.equal(call().float(), x.float() @ w.float().T)

@@ -68,7 +68,7 @@ struct GemmCost {
   /// For each step anywhere on the card: its clock falls as its load grows, and
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
-  /// After one wave, blocks no longer ask for the same bytes at the same time.
+  /// Once they fill the card, blocks no longer ask for the same bytes at the same time.
   /// Then L2 takes this instead, more for each tile of rows up to 12, and by
   /// the 1024th step a share more again.
   double laterFromL2 = 0, laterApart = 0, drift = 0;
@@ -254,7 +254,7 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
     T later = times(mean, laterFromL2) +
               times(mean * min(down * (rows / blockRows), 12), laterApart);
     later = later + times(later / 1024 * min(work, 1024), drift);
-    fetching = select(each > 1, later, fetching);
+    fetching = select(whole < sms, fetching, later);
   }
   busy = max(busy + times(work * max(blockRows - m, 0), zeroFill) +
                  times(mean, energy) / 16,

@@ -139,6 +139,28 @@ static void decodeArrive(Decoder &d, Space space, bool arrives,
   });
 }
 
+/// It is relaxed, so it passes on only what a fence has released.
+static void decodeCompleteTx(Decoder &d, Space space) {
+  d.needs(90);
+  d.take("relaxed");
+  Address address = d.address();
+  d.run([=, bytes = d.source(32)](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      SharedPlace place = locate(w, lane, space, address);
+      Mbarrier *barrier =
+          findMbarrier(w.site(lane), place, w.clocks.viewpoint(lane));
+      if (!barrier || !w.usePeer(lane, *place.block, barrier))
+        return Step::Fault;
+      if (const ClockRef &fenced = w.lane(lane).fenced)
+        barrier->gatheredFromPeers.join(*fenced);
+      if (barrier->update(w.site(lane), -int64_t(w.row(bytes)[lane]), 0) ==
+          Step::Fault)
+        return Step::Fault;
+    }
+    return Step::Next;
+  });
+}
+
 /// `try_wait` may give up, or block until it succeeds. Here it gives up once
 /// and then blocks. So a wait with no loop fails, a spin loop costs little, and
 /// one that cannot end is a deadlock.
@@ -211,12 +233,14 @@ bool decodeMbarrier(Decoder &d) {
   Space space = d.takeSpace();
   if (space == Space::Global || space == Space::Parameter)
     d.fail("an mbarrier is in shared memory");
-  enum { Init, Wait, Arrive, Expect };
-  int op = d.expectOneOf({"init", "try_wait", "arrive", "expect_tx"});
+  enum { Init, Wait, Arrive, Expect, Complete };
+  int op = d.expectOneOf({"init", "try_wait", "arrive", "expect_tx", "complete_tx"});
   if (op == Init)
     decodeInit(d, space);
   else if (op == Wait)
     decodeWait(d, space, clusterScope);
+  else if (op == Complete)
+    decodeCompleteTx(d, space);
   else
     decodeArrive(d, space, op == Arrive, clusterScope);
   return true;

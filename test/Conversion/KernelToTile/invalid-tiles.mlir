@@ -80,7 +80,7 @@ func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
 !a = memref<512x256xf16>
 !b = memref<256x256xf16>
 func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
-  // expected-error @+1 {{cluster = 2 and split_k = 2}}
+  // expected-error @+1 {{cluster = 2, cluster_n = 1 and split_k = 2}}
   kernel.gemm ins(%a, %b : !a, !b) outs(%c : memref<512x256xf32>)
       {transpose_b, tile = #kernel.gemm_tile<cluster = 2, split_k = 2>}
   return
@@ -118,7 +118,29 @@ func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
 func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
   // expected-error @+1 {{too many sums a thread for split_k}}
   kernel.gemm ins(%a, %b : !a, !b) outs(%c : memref<512x256xf32>)
-      {transpose_b, tile = #kernel.gemm_tile<m = 256, n = 192, stages = 2, split_k = 2>}
+      {transpose_b, tile = #kernel.gemm_tile<m = 256, n = 168, stages = 2, split_k = 2>}
+  return
+}
+
+// -----
+
+!a = memref<512x256xf16>
+!b = memref<256x256xf16>
+func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
+  // expected-error @+1 {{with warps_m = 12; a thread holds 96 sums}}
+  kernel.gemm ins(%a, %b : !a, !b) outs(%c : memref<512x256xf32>)
+      {transpose_b, tile = #kernel.gemm_tile<m = 192, n = 208, warps_m = 12>}
+  return
+}
+
+// -----
+
+!a = memref<512x256xf16>
+!b = memref<256x256xf16>
+func.func @f(%a: !a, %b: !b, %c: memref<512x256xf32>) {
+  // expected-error @+1 {{cluster = 4 cannot share 48 rows of b in multiples of 8}}
+  kernel.gemm ins(%a, %b : !a, !b) outs(%c : memref<512x256xf32>)
+      {transpose_b, tile = #kernel.gemm_tile<m = 64, n = 48, cluster = 4, split_k = 1>}
   return
 }
 

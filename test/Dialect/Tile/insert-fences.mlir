@@ -97,6 +97,20 @@ tile.kernel @cluster attributes {target = "sm_90a", warps = 1, cluster = 2} {
   tile.commit %pipe[%n]
 }
 
+// A producer that drains its pipe has seen the last of its peers.
+// CHECK-LABEL: @drained
+// CHECK: tile.cluster_barrier {relaxed}
+// CHECK: tile.drain
+// CHECK-NEXT: }
+tile.kernel @drained attributes {target = "sm_90a", warps = 1, cluster = 2} {
+^bb0(%map: !plan.tensor_map, %n: i32):
+  %buffer = tile.alloc {swizzle = 128} : !s
+  %pipe = tile.pipe 1
+  tile.tma_load %map[%n, %n] to %buffer, %pipe[%n] {multicast} : !s
+  tile.commit %pipe[%n]
+  tile.drain %pipe[%n]
+}
+
 // `second` takes the bytes of the second team's copy of `own`.
 // CHECK-LABEL: @after_roles
 // CHECK: tile.barrier

@@ -195,6 +195,25 @@ tile.kernel @partial_cluster_barrier attributes {target = "sm_90a", warps = 4} {
 
 // -----
 
+tile.kernel @shares attributes {target = "sm_90a", warps = 4, cluster = 4} {
+  %x = arith.constant dense<1.0> : tensor<64x8xf32>
+  // expected-error @+1 {{has 2 operands in a cluster of 4}}
+  %sum = tile.cluster_sum %x, %x : tensor<64x8xf32>
+}
+
+// -----
+
+tile.kernel @conditional_sum attributes {target = "sm_90a", warps = 4, cluster = 2} {
+  %x = arith.constant dense<1.0> : tensor<64x8xf32>
+  %true = arith.constant true
+  scf.if %true {
+    // expected-error @+1 {{expects parent op to be one of}}
+    %sum = tile.cluster_sum %x, %x : tensor<64x8xf32>
+  }
+}
+
+// -----
+
 tile.kernel @early_cluster_barrier attributes {target = "sm_80", warps = 4} {
   // expected-error @+1 {{needs sm_90a, and the target is sm_80}}
   tile.cluster_barrier

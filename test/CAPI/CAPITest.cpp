@@ -4,6 +4,7 @@
 
 #include "mlir-c/Pass.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/ErrorHandling.h"
 
 #include <gtest/gtest.h>
 
@@ -181,6 +182,21 @@ TEST(CAPI, AHostRegistersDialectsAndRunsAPipeline) {
   mlirModuleDestroy(module);
   mlirContextDestroy(context);
   mlirDialectRegistryDestroy(registry);
+}
+
+TEST(HostDeathTest, KeepsItsFatalErrorHandler) {
+  auto compileThenFail = [] {
+    llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+      fprintf(stderr, "the host handles %s\n", reason);
+      _Exit(7);
+    });
+    KernelMlirBundle *bundle = nullptr;
+    if (kernelMlirCompile(scale.data(), scale.size(), "sm_80", &bundle))
+      _Exit(1);
+    llvm::report_fatal_error("its own error");
+  };
+  EXPECT_EXIT(compileThenFail(), testing::ExitedWithCode(7),
+              "the host handles its own error");
 }
 
 } // namespace

@@ -64,6 +64,12 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
     assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
 
 
+@pytest.mark.parametrize(("name", "version"), [("silu", "7.8"), ("block quant", "8.1"), ("e4m3 gemm", "8.4")])
+def test_sm_89_asks_for_no_later_ptx_than_it_needs(name: str, version: str) -> None:
+    with km.options(backend="simulator", target="sm_89"):
+        assert f".version {version}\n" in km.inspect(CALLS[name](BF16)).kernels[0].ptx
+
+
 @pytest.mark.parametrize(("release", "keeps_budgets"), [("12.2", False), ("12.3", True), ("13.0", True)])
 def test_an_assembler_that_overruns_register_budgets_is_given_none(release, keeps_budgets, tmp_path):
     """This stand-in for ptxas copies its input to its output."""

@@ -1,5 +1,6 @@
 #include "Backend.h"
 
+#include "FatalErrorTrap.h"
 #include "kernel-mlir/Support/GpuTarget.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -12,7 +13,6 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
-#include <csetjmp>
 #include <mutex>
 
 namespace mlir::kernel {
@@ -20,48 +20,6 @@ namespace mlir::kernel {
 using namespace llvm;
 
 namespace {
-
-/// LLVM ends the process when its fatal-error handler returns, so ours jumps
-/// out instead. It is installed only while some thread is compiling.
-class FatalErrorTrap {
-public:
-  explicit FatalErrorTrap(std::string &errors) : errors(errors) {
-    std::scoped_lock lock(mutex);
-    if (users++ == 0)
-      install_fatal_error_handler(handle);
-    active = this;
-  }
-  ~FatalErrorTrap() {
-    std::scoped_lock lock(mutex);
-    active = nullptr;
-    if (--users == 0)
-      remove_fatal_error_handler();
-  }
-
-  /// False if `body` was abandoned, leaking what its frames held.
-  bool run(function_ref<void()> body) {
-    if (setjmp(exit))
-      return false;
-    body();
-    return true;
-  }
-
-private:
-  static void handle(void *, const char *reason, bool) {
-    if (!active) {
-      errs() << "LLVM ERROR: " << reason << "\n";
-      return;
-    }
-    active->errors += reason;
-    std::longjmp(active->exit, 1);
-  }
-
-  static inline std::mutex mutex;
-  static inline int users = 0;
-  static inline thread_local FatalErrorTrap *active = nullptr;
-  std::string &errors;
-  std::jmp_buf exit;
-};
 
 /// With no handler, an error diagnostic also ends the process.
 struct ErrorCollector : llvm::DiagnosticHandler {
@@ -129,14 +87,20 @@ Expected<std::string> generateCode(LLVMUnit unit, TargetMachine &machine,
 /// Only kernels that need a later version declare it, so that the rest load on
 /// older drivers.
 static int ptxVersionOf(const Module &module, const GpuTarget &target) {
-  for (const Function &function : module)
+  int version = target.ptxVersion;
+  for (const Function &function : module) {
+    // Conversions of e4m3 came to sm_90 first.
+    if (function.isIntrinsic() && function.getName().contains("e4m3") &&
+        !target.isHopper())
+      version = std::max(version, 81);
     for (const Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallInst>(&instruction))
         if (auto *text = dyn_cast<InlineAsm>(call->getCalledOperand()))
           if (text->getAsmString().contains("mma.sync") &&
               text->getAsmString().contains("e4m3"))
-            return std::max(target.ptxVersion, 84);
-  return target.ptxVersion;
+            version = std::max(version, 84);
+  }
+  return version;
 }
 
 Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {
@@ -149,7 +113,9 @@ Expected<std::string> generatePTX(LLVMUnit unit, const GpuTarget &target) {
   });
   for (const Function &function : *unit.module)
     if (function.isDeclaration() && !function.isIntrinsic() &&
-        !function.use_empty())
+        !function.use_empty() &&
+        // The driver supplies these two.
+        !is_contained({"vprintf", "__assertfail"}, function.getName()))
       return createStringError("the kernel calls '" + function.getName() +
                                "', and no library is linked at run time");
   Triple triple("nvptx64-nvidia-cuda");

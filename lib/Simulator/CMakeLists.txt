@@ -14,6 +14,7 @@ kernel_library(KernelSimulator NO_MLIR
     Symbols.cpp
     WgmmaRegisters.cpp
     Instructions/Barrier.cpp
+    Instructions/Call.cpp
     Instructions/Convert.cpp
     Instructions/Copy.cpp
     Instructions/Float.cpp

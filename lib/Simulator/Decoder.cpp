@@ -34,7 +34,8 @@ Decoder::Decoder(Program &program, Symbols &symbols, Instruction &instruction,
 std::string Decoder::decode() {
   if (!decodeMove(*this) && !decodeFloat(*this) && !decodeInteger(*this) &&
       !decodeConvert(*this) && !decodeMemory(*this) && !decodeMatrix(*this) &&
-      !decodeBarrier(*this) && !decodeMbarrier(*this) && !decodeCopy(*this))
+      !decodeBarrier(*this) && !decodeMbarrier(*this) && !decodeCopy(*this) &&
+      !decodeCall(*this))
     return ("unknown instruction '" + opcode + "'").str();
   if (!modifiers.empty())
     fail("unknown form of '" + opcode + "': ." + modifiers.front());

@@ -62,6 +62,10 @@ public:
   void needsVersion(int version);
 
   bool take(StringRef modifier);
+  /// Only if no other modifier is left before it.
+  bool takeFirst(StringRef modifier) {
+    return !modifiers.empty() && modifiers[0] == modifier && take(modifier);
+  }
   void expect(StringRef modifier);
   /// Gives the index of the one that is present, or -1.
   int takeOneOf(std::initializer_list<StringRef> choices);
@@ -93,6 +97,8 @@ public:
   /// `[map, {x, y}]`.
   std::pair<Address, Slots> tensorAddress(unsigned rank);
   void label();
+  /// A name that is neither a register nor a label.
+  StringRef name() { return next().name; }
 
   /// The next operand names the lanes that must execute this together.
   Slot memberMask();
@@ -191,6 +197,7 @@ private:
 /// Each decodes the opcodes of one file in `Instructions/`, and returns false
 /// for any other.
 bool decodeBarrier(Decoder &d);
+bool decodeCall(Decoder &d);
 bool decodeConvert(Decoder &d);
 bool decodeCopy(Decoder &d);
 bool decodeFloat(Decoder &d);

@@ -196,6 +196,20 @@ SharedPlace Warp::shared(unsigned lane, Space space, uint64_t address,
   return {};
 }
 
+uint8_t *Warp::local(unsigned index, uint64_t offset, uint32_t size) {
+  std::vector<uint8_t> &bytes = lane(index).local;
+  bytes.resize(launch.program.localBytes, 0xff);
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    fail(index, "out-of-bounds access",
+         "uses " + Twine(size) + " bytes at byte " + Twine(offset) +
+             " of local memory, which has " + Twine(bytes.size()));
+  else if (offset % size)
+    reportMisaligned(site(index), offset, size);
+  else
+    return &bytes[offset];
+  return nullptr;
+}
+
 bool Warp::usePeer(unsigned lane, Block &peer, const Mbarrier *barrier) {
   if (&peer == &block)
     return true;

@@ -50,7 +50,7 @@ Stored<T> toStored(T value) {
     return Stored<T>(value);
 }
 
-enum class Space { Generic, Global, Parameter, Shared, Cluster };
+enum class Space { Generic, Global, Parameter, Shared, Cluster, Local };
 
 /// Shared addresses are as on Hopper: the block's rank is in the top byte, and
 /// the first KiB is the system's.
@@ -58,6 +58,8 @@ constexpr unsigned rankShift = 24;
 constexpr uint32_t sharedStart = 1024;
 /// The generic address of shared address 0. No host pointer looks like it.
 constexpr uint64_t sharedWindow = uint64_t(0x5a5a) << 48;
+/// Likewise for a thread's local memory.
+constexpr uint64_t localWindow = uint64_t(0x5b5b) << 48;
 
 /// Applies a TMA or wgmma swizzle of 0, 32, 64 or 128 bytes to an address.
 inline uint32_t swizzled(uint32_t address, uint32_t swizzle) {
@@ -186,6 +188,7 @@ struct LaneState {
   /// What its fences let a relaxed arrival pass on.
   ClockRef fenced;
   FenceState fences;
+  std::vector<uint8_t> local;
 };
 
 /// Lanes that are at the same instruction.
@@ -248,6 +251,8 @@ struct Warp {
   /// Checks bounds and alignment. `space` is generic, shared or cluster.
   SharedPlace shared(unsigned lane, Space space, uint64_t address,
                      uint32_t size, uint32_t alignment) const;
+  /// Checks bounds and alignment. Null after a fault.
+  uint8_t *local(unsigned lane, uint64_t offset, uint32_t size);
   /// Notes that a lane uses a peer's memory, which must outlive that use. An
   /// arrival at `barrier` is known to be over once its phase is.
   bool usePeer(unsigned lane, Block &peer, const Mbarrier *barrier = nullptr);

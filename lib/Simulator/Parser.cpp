@@ -17,7 +17,17 @@ std::string Program::quote(uint32_t line) const {
   // A wgmma lists up to 128 registers.
   if (shown.size() > 200)
     shown.replace(120, shown.size() - 190, " ... ");
-  return "PTX line " + std::to_string(line) + ": " + shown;
+  std::string source;
+  if (auto next = sourcePlaces.upper_bound(line);
+      next != sourcePlaces.begin()) {
+    SourcePlace place = std::prev(next)->second;
+    if (auto file = sourceFiles.find(place.file);
+        place.line && file != sourceFiles.end())
+      source = (file->second + ":" + Twine(place.line) + ":" +
+                Twine(place.column) + ": ")
+                   .str();
+  }
+  return source + "PTX line " + std::to_string(line) + ": " + shown;
 }
 
 /// Numbers the instructions in reverse post-order, and marks the joins.
@@ -64,6 +74,7 @@ public:
 private:
   static constexpr size_t maxDepth = 64;
   static constexpr uint32_t maxParameterBytes = 4096;
+  static constexpr uint32_t maxLocalBytes = 1 << 16;
 
   void advance();
   void skipLine();
@@ -80,21 +91,30 @@ private:
 
   void parseVersion();
   void parseTarget();
+  void parseSourceFile();
+  void parseSourcePlace();
   void parseSharedArray();
+  void parseText();
+  void parseLocal(uint32_t start);
   void parseEntry();
+  void skipPrototype();
   void skipEntry();
   void parseParameter();
   void parseBody();
   void parseRegisters();
   void parseStatement();
   Operand parseAtom();
-  Operand parseList();
+  Operand parseList(StringRef open = "{", StringRef close = "}");
   Operand parseOperand();
 
   Program &program;
   Symbols symbols;
   StringRef rest, token;
   uint32_t line = 1;
+  /// Only calls have a use for local memory. Anywhere else it is a tile that
+  /// the compiler has failed to keep in registers.
+  bool mayCall = false;
+  std::map<std::pair<StringRef, uint32_t>, uint32_t> locals;
   std::string failure;
 };
 
@@ -204,7 +224,7 @@ Dim3 Parser::takeDim3() {
 llvm::Error Parser::parseModule() {
   while (more()) {
     if (token == ".file") {
-      skipLine();
+      parseSourceFile();
     } else if (take(".version")) {
       parseVersion();
     } else if (take(".target")) {
@@ -212,7 +232,9 @@ llvm::Error Parser::parseModule() {
     } else if (take(".address_size")) {
       expect("64");
     } else if (take(".extern")) {
-      parseSharedArray();
+      token == ".func" ? skipPrototype() : parseSharedArray();
+    } else if (take(".global")) {
+      parseText();
     } else if (take(".section")) {
       skipEntry();
     } else {
@@ -250,6 +272,81 @@ void Parser::parseTarget() {
   skipLine();
 }
 
+void Parser::parseSourceFile() {
+  StringRef fields = rest.split('\n').first.trim();
+  uint32_t number = 0;
+  if (!fields.consumeInteger(10, number)) {
+    std::string &name = program.sourceFiles[number];
+    fields = fields.split('"').second.rsplit('"').first;
+    while (!fields.empty()) {
+      bool isEscaped = fields.consume_front("\\");
+      uint8_t byte = 0;
+      size_t length = 3;
+      if (!isEscaped || fields.take_front(3).getAsInteger(8, byte)) {
+        byte = fields.empty() ? '\\' : fields.front();
+        length = 1;
+      }
+      name += char(byte);
+      fields = fields.substr(length);
+    }
+  }
+  skipLine();
+}
+
+void Parser::parseSourcePlace() {
+  StringRef fields = rest.split('\n').first;
+  SourcePlace place = {};
+  for (uint32_t *field : {&place.file, &place.line, &place.column}) {
+    fields = fields.ltrim();
+    fields.consumeInteger(10, *field);
+  }
+  program.sourcePlaces[line] = place;
+  skipLine();
+}
+
+/// An array of bytes with its values.
+void Parser::parseText() {
+  if (take(".align"))
+    takeCount();
+  expect(".b8");
+  StringRef name = takeWord();
+  expect("[");
+  uint32_t bytes = takeCount();
+  expect("]");
+  std::string &text = program.texts.emplace_back();
+  if (take("="))
+    for (const Operand &byte : parseList().items)
+      text += char(byte.value);
+  if (text.size() > bytes)
+    fail("'" + name + "' has more values than elements");
+  expect(";");
+  symbols.declareAddress(name, reinterpret_cast<uint64_t>(text.data()));
+}
+
+/// A variable of each thread, in a space that starts at `start`.
+void Parser::parseLocal(uint32_t start) {
+  uint32_t alignment = take(".align") ? takeCount() : 8;
+  std::optional<Type> type = Type::parse(takeWord().substr(1));
+  if (!type || type->bits < 8)
+    return fail("unknown variable type");
+  StringRef name = takeWord();
+  uint32_t bytes = type->bits / 8;
+  if (take("[")) {
+    bytes *= takeCount();
+    expect("]");
+  }
+  // Every call declares the same few names, which can then share their place.
+  auto [known, isNew] = locals.try_emplace(
+      {name, bytes}, llvm::alignTo(program.localBytes, alignment));
+  if (isNew)
+    program.localBytes = known->second + bytes;
+  if (program.localBytes > maxLocalBytes)
+    fail("a thread has more than " + Twine(maxLocalBytes) +
+         " bytes of local memory");
+  symbols.declareAddress(name, start + known->second);
+  expect(";");
+}
+
 void Parser::parseSharedArray() {
   expect(".shared");
   if (take(".align"))
@@ -258,6 +355,12 @@ void Parser::parseSharedArray() {
   symbols.declareSharedArray(takeWord());
   for (StringRef punctuation : {"[", "]", ";"})
     expect(punctuation);
+}
+
+void Parser::skipPrototype() {
+  mayCall = true;
+  while (more() && !take(";"))
+    advance();
 }
 
 void Parser::skipEntry() {
@@ -292,7 +395,7 @@ void Parser::parseParameter() {
   if (program.parameterBytes > maxParameterBytes)
     fail("the parameters take more than " + Twine(maxParameterBytes) +
          " bytes");
-  symbols.declareParameter(name, offset);
+  symbols.declareAddress(name, offset);
 }
 
 void Parser::parseEntry() {
@@ -335,7 +438,13 @@ void Parser::parseBody() {
         failAt(program.instructions[*branch].line, "unknown label");
     } else if (take(".reg")) {
       parseRegisters();
-    } else if (token == ".loc" || token == ".pragma") {
+    } else if (mayCall && take(".local")) {
+      parseLocal(0);
+    } else if (mayCall && take(".param")) {
+      parseLocal(callParameterStart);
+    } else if (token == ".loc") {
+      parseSourcePlace();
+    } else if (token == ".pragma") {
       skipLine();
     } else if (token.starts_with(".")) {
       fail("unknown directive '" + token + "'");
@@ -409,20 +518,22 @@ Operand Parser::parseAtom() {
   return atom;
 }
 
-Operand Parser::parseList() {
+Operand Parser::parseList(StringRef open, StringRef close) {
   Operand list;
   list.kind = Operand::List;
-  expect("{");
+  expect(open);
   do
     list.items.push_back(parseAtom());
   while (take(","));
-  expect("}");
+  expect(close);
   return list;
 }
 
 Operand Parser::parseOperand() {
   if (token == "{")
     return parseList();
+  if (token == "(")
+    return parseList("(", ")");
   if (!take("["))
     return parseAtom();
   Operand address;

@@ -8,6 +8,8 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <bit>
+#include <deque>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -92,6 +94,15 @@ struct KernelParameter {
   uint32_t offset, bytes;
 };
 
+/// Where a `.loc` directive says that the PTX after it came from.
+struct SourcePlace {
+  uint32_t file, line, column;
+};
+
+/// A call's parameters lie in its thread's local memory. In the parameter
+/// space, they start here.
+constexpr uint32_t callParameterStart = 1 << 30;
+
 struct Program {
   std::string name;
   std::string text;
@@ -113,7 +124,16 @@ struct Program {
   std::vector<std::string> slotNames;
   bool usesWgmma = false;
 
-  /// `PTX line 12: ` and the text of that line.
+  /// Of each thread.
+  uint32_t localBytes = 0;
+  /// The module's `.global` arrays, which only calls may read.
+  std::deque<std::string> texts;
+
+  std::map<uint32_t, std::string> sourceFiles;
+  /// By the directive's line in the PTX.
+  std::map<uint32_t, SourcePlace> sourcePlaces;
+
+  /// `PTX line 12: ` and the text of that line, after its source's if known.
   std::string quote(uint32_t line) const;
 };
 

@@ -85,8 +85,8 @@ std::optional<Register> Symbols::findRegister(StringRef name) {
 }
 
 std::optional<Register> Symbols::findValue(StringRef name, unsigned bits) {
-  if (auto parameter = parameters.find(name); parameter != parameters.end())
-    return constant(parameter->second, bits);
+  if (auto address = addresses.find(name); address != addresses.end())
+    return constant(address->second, bits);
   Reader read = findSpecialRegister(name);
   if (read && name.contains("cluster") && program.capability < 90)
     return std::nullopt;

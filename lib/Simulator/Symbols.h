@@ -31,8 +31,9 @@ public:
   /// Declares `name`, or with a count `name0`, `name1` and so on.
   void declareRegisters(StringRef name, unsigned bits,
                         std::optional<uint64_t> count);
-  void declareParameter(StringRef name, uint32_t offset) {
-    parameters[name] = offset;
+  /// Of a parameter or a variable, in its own space.
+  void declareAddress(StringRef name, uint64_t address) {
+    addresses[name] = address;
   }
   void declareSharedArray(StringRef name) { sharedArrays.insert(name); }
   /// Marks the next instruction. False if the scope has this label already.
@@ -41,7 +42,7 @@ public:
   void useLabel(StringRef label);
 
   std::optional<Register> findRegister(StringRef name);
-  /// A special register, or the address of a parameter or of shared memory.
+  /// A special register, or the address of a parameter or a variable.
   std::optional<Register> findValue(StringRef name, unsigned bits);
   Register constant(uint64_t value, unsigned bits);
   /// Takes results that are not wanted.
@@ -64,7 +65,7 @@ private:
 
   Program &program;
   std::vector<Scope> scopes;
-  llvm::StringMap<uint32_t> parameters;
+  llvm::StringMap<uint64_t> addresses;
   llvm::StringSet<> sharedArrays;
   std::map<std::pair<uint64_t, bool>, Slot> constants;
   std::map<std::pair<StringRef, bool>, Slot> specials;

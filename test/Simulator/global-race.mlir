@@ -2,9 +2,9 @@
 
 // RUN: not kernel-run %s --backend=simulator --target=sm_90a --input arg0=0 2>&1 | FileCheck %s
 // CHECK: global-memory race in kernel 'k', block (1, 0, 0), thread 0
-// CHECK-NEXT: ld.global
+// CHECK-NEXT: global-race.mlir:[[@LINE+10]]:10: PTX line {{.*}} ld.global
 // CHECK-NEXT: reads byte 0 of 'arg0', but nothing orders it after the write by block (0, 0, 0), thread 0
-// CHECK-NEXT: st.global
+// CHECK-NEXT: global-race.mlir:[[@LINE+11]]:3: PTX line {{.*}} st.global
 
 // RUN: sed 's/constant 64/constant 1/' %s | kernel-run - --backend=simulator --target=sm_90a --input arg0=41 --output arg0=- \
 // RUN:   | FileCheck %s --check-prefix=ALONE

@@ -203,10 +203,13 @@ Expected<std::unique_ptr<Runner>> Runner::onDevice(MemoryBufferRef file,
               runtime::defaultTarget(driver.device()).moveInto(target))
         return error;
     std::shared_ptr<Compilation> compilation;
-    if (Error error = Compilation::create(
-                          file.getBuffer(),
-                          {target.str(), file.getBufferIdentifier().str()})
-                          .moveInto(compilation))
+    // The simulator's reports name the source lines.
+    bool lineInfo = driver.checksMemory();
+    if (Error error =
+            Compilation::create(
+                file.getBuffer(),
+                {target.str(), file.getBufferIdentifier().str(), lineInfo})
+                .moveInto(compilation))
       return error;
     bundle.programs = compilation->programs();
     images = [compilation](StringRef kernel) {

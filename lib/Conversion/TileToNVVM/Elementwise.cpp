@@ -43,11 +43,11 @@ static Registers toE4M3(Lowering &l, const Registers &from) {
 }
 
 /// The bits are an f16 that is 256 times too small, but for NaN.
-static Value fromE4M3(Lowering &l, const Expr &code, Type to) {
-  Expr wide = code.as(l.b.getI16Type()), size = wide & 0x7f;
+Value Lowering::fromE4M3(const Expr &code, Type to) {
+  Expr wide = code.as(b.getI16Type()), size = wide & 0x7f;
   Expr half =
       select(equal(size, 0x7f), 0x7fff, (size << 7) | ((wide & 0x80) << 8));
-  return (half.bitsAs(l.b.getF16Type()).f32() * 256.0).as(to).value();
+  return (half.bitsAs(b.getF16Type()).f32() * 256.0).as(to).value();
 }
 
 LogicalResult Lowering::lowerElementwise(Operation *op) {
@@ -76,7 +76,7 @@ LogicalResult Lowering::lowerElementwise(Operation *op) {
     results = toE4M3(*this, registers(op->getOperand(0)));
   } else if (isE4M3(op->getOperandTypes()[0]) && isa<arith::ExtFOp>(op)) {
     for (Value code : registers(op->getOperand(0)))
-      results.push_back(fromE4M3(*this, wrap(code), type));
+      results.push_back(fromE4M3(wrap(code), type));
   } else if (!isa<arith::SelectOp, arith::BitcastOp>(op) &&
              (isE4M3(result.getType()) ||
               llvm::any_of(op->getOperandTypes(), isE4M3))) {

@@ -7,7 +7,7 @@ using namespace mlir::tile;
 
 Lowering::Lowering(KernelOp kernel, LLVM::LLVMFuncOp function,
                    LLVM::GlobalOp shared)
-    : kernel(kernel), gpu(kernel.gpu()),
+    : kernel(kernel), function(function), gpu(kernel.gpu()),
       b(kernel.getLoc(), kernel.getContext()) {
   Block *entry = function.addEntryBlock(b);
   b.setInsertionPointToStart(entry);

@@ -39,6 +39,7 @@ public:
   LogicalResult run() { return lowerBlock(*kernel.getBody()); }
 
   KernelOp kernel;
+  LLVM::LLVMFuncOp function;
   const kernel::GpuTarget &gpu;
   ImplicitLocOpBuilder b;
   Team team;
@@ -57,6 +58,8 @@ public:
   /// The bits of `parts`, first part lowest, as one value of type `whole`.
   Value pack(ValueRange parts, Type whole);
   Registers unpack(Value whole, Type part);
+  /// The number that the bits of an e4m3 stand for, in a wider type.
+  Value fromE4M3(const Expr &code, Type to);
 
   // Threads.
   /// Where this thread's part of a tile starts.
@@ -100,6 +103,7 @@ private:
   void lower(TmaLoadOp), lower(TmaStoreOp), lower(TmaStoreWaitOp);
   void lower(BarrierOp), lower(ClusterBarrierOp), lower(ProxyFenceOp);
   void lower(AwaitPriorGridOp), lower(AllowNextGridOp);
+  void lower(PrintOp), lower(AssertOp);
 
   DenseMap<Value, Registers> values;
 };

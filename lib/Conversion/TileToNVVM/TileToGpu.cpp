@@ -168,10 +168,11 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             AtomicAddOp, CopyOp, CopyCommitOp, CopyWaitOp, MmaOp, WgmmaOp,
             WgmmaWaitOp, PipeOp, AcquireOp, CommitOp, WaitOp, ReleaseOp,
             TmaLoadOp, TmaStoreOp, TmaStoreWaitOp, BarrierOp, ClusterBarrierOp,
-            ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp>([&](auto op) {
-        lower(op);
-        return success();
-      })
+            ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp, PrintOp, AssertOp>(
+          [&](auto op) {
+            lower(op);
+            return success();
+          })
       .Case([&](ConvertOp op) { return lowerConvert(op); })
       .Case<AllocOp, ViewOp>([](auto) { return success(); })
       .Case<MultipleOfOp, ElementOp>([&](auto op) {
@@ -244,6 +245,9 @@ static LogicalResult checkLength(KernelOp kernel) {
   constexpr int64_t limit = 1 << 17;
   int64_t instructions = 0;
   kernel.walk([&](Operation *op) {
+    if (auto print = dyn_cast<PrintOp>(op); print && print.firstTile())
+      if (LayoutAttr layout = layoutOf(print.firstTile().getType()))
+        instructions += 32 * countOf(layout.getReg());
     bool isMath = isa<math::MathDialect>(op->getDialect());
     if (!isMath && !isa<arith::ArithDialect>(op->getDialect()))
       return;

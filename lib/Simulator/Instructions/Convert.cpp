@@ -142,6 +142,8 @@ static void checkTarget(Decoder &d, const Conversion &c) {
   };
   if (involves(Type::E4M3))
     d.needs(89);
+  if (involves(Type::E4M3) && d.capability() == 89)
+    d.needsVersion(81);
   if (involves(Type::BF16))
     d.needs(involves(Type::F32) && !c.flushes ? 80 : 90);
   if (c.to.isPair || c.relu)
@@ -157,6 +159,13 @@ static void checkTarget(Decoder &d, const Conversion &c) {
 bool decodeConvert(Decoder &d) {
   if (d.opcode != "cvt")
     return false;
+  // The one f64 instruction, since printf takes floats in no other type.
+  if (d.takeFirst("f64")) {
+    d.expect("f32");
+    d.lanewise<uint64_t, float>(
+        [](float value) { return std::bit_cast<uint64_t>(double(value)); });
+    return true;
+  }
   static constexpr RoundingMode modes[] = {
       RoundingMode::NearestTiesToEven, RoundingMode::TowardZero,
       RoundingMode::TowardNegative, RoundingMode::TowardPositive};

@@ -40,15 +40,21 @@ static uint8_t *locate(Warp &w, unsigned lane, Space space, uint64_t address,
                        uint32_t size, Access::Kind kind, Semantics semantics,
                        const uint8_t *value = nullptr) {
   if (space == Space::Generic && address >> 32 != sharedWindow >> 32) {
+    if (address >> 32 == localWindow >> 32)
+      return w.local(lane, address - localWindow, size);
     uint64_t offset = address - uint64_t(w.launch.parameters.data());
     if (offset < w.launch.parameters.size())
       return locateParameter(w, lane, offset, size, kind);
     space = Space::Global;
   }
   if (space == Space::Parameter)
-    return locateParameter(w, lane, address, size, kind);
+    return address >= callParameterStart
+               ? w.local(lane, address - callParameterStart, size)
+               : locateParameter(w, lane, address, size, kind);
   if (space == Space::Global)
     return locateGlobal(w, lane, address, size, kind, semantics, value);
+  if (space == Space::Local)
+    return w.local(lane, address, size);
   SharedPlace place = w.shared(lane, space, address, size, size);
   return place && w.usePeer(lane, *place.block) &&
                  place.touch(size, w.access(kind, lane),
@@ -183,7 +189,8 @@ static void decodeAccess(Decoder &d, Space space, Semantics semantics) {
 }
 
 static void decodeAccess(Decoder &d) {
-  Space space = d.takeSpace();
+  bool isPlain = d.opcode == "ld" || d.opcode == "st";
+  Space space = isPlain && d.take("local") ? Space::Local : d.takeSpace();
   Semantics semantics = takeSemantics(d, space);
   Type type = d.takeType();
   bool isSigned = type.kind == Type::Signed;
@@ -206,13 +213,14 @@ static void decodeAccess(Decoder &d) {
 
 static void decodeCvta(Decoder &d) {
   bool fromGeneric = d.take("to");
-  Space space = d.takeSpace();
+  Space space = d.take("local") ? Space::Local : d.takeSpace();
   if (space == Space::Generic)
-    d.fail("'cvta' takes .global, .param or .shared");
+    d.fail("'cvta' takes .global, .local, .param or .shared");
   d.expect("u64");
   Slot out = d.result(64), in = d.source(64);
   d.run([=](Warp &w, Mask active) {
-    uint64_t window = space == Space::Global ? 0
+    uint64_t window = space == Space::Global  ? 0
+                      : space == Space::Local ? localWindow
                       : space == Space::Parameter
                           ? uint64_t(w.launch.parameters.data())
                           : sharedWindow;

@@ -13,8 +13,10 @@ using namespace mlir::tile;
 
 Value tile::leadingValue(Operation *op) {
   Value value;
-  if (isa<StoreOp, WriteOp, PrefetchOp, ReduceOp, ElementOp>(op))
+  if (isa<StoreOp, WriteOp, PrefetchOp, ReduceOp, ElementOp, AssertOp>(op))
     value = op->getOperand(0);
+  else if (auto print = dyn_cast<PrintOp>(op))
+    value = print.firstTile();
   else if (op->getNumResults() && !op->getNumRegions() &&
            !isa<ConvertOp, WgmmaWaitOp, WithLayoutOp>(op))
     value = op->getResult(0);

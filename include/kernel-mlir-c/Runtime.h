@@ -13,7 +13,7 @@ extern "C" {
 #endif
 
 /// Goes up by one with each addition.
-#define KERNEL_MLIR_API_VERSION 1
+#define KERNEL_MLIR_API_VERSION 2
 
 /// The library's `KERNEL_MLIR_API_VERSION`.
 uint32_t kernelMlirApiVersion(void);

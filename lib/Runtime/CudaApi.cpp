@@ -46,6 +46,10 @@ static Error open(Api &api) {
   KERNEL_MLIR_CUDA_FUNCTIONS(BIND)
 #undef BIND
   bind(api.cuCtxGetDevResource, "cuCtxGetDevResource");
+  api.hasPools = bind(api.cuMemPoolCreate, "cuMemPoolCreate") &&
+                 bind(api.cuMemPoolSetAttribute, "cuMemPoolSetAttribute") &&
+                 bind(api.cuMemAllocFromPoolAsync, "cuMemAllocFromPoolAsync") &&
+                 bind(api.cuMemFreeAsync, "cuMemFreeAsync");
   return api.check(api.cuInit(0), "initialise the NVIDIA driver");
 }
 

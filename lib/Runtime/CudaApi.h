@@ -57,6 +57,13 @@ struct SmResource {
   std::array<unsigned char, 412> rest;
 };
 
+/// `CUmemPoolProps`, for memory on one device.
+struct PoolProperties {
+  int pinned = 1, handleTypes = 0, onDevice = 1, device = 0;
+  alignas(8) std::array<unsigned char, 72> rest = {};
+};
+constexpr int poolReleaseThreshold = 4;
+
 // X(name, the exported symbol's suffix, parameters...)
 #define KERNEL_MLIR_CUDA_FUNCTIONS(X)                                          \
   X(cuInit, "", unsigned)                                                      \
@@ -111,6 +118,13 @@ struct Api {
 #undef DECLARE
   /// Null before CUDA 12.4, which brought green contexts.
   Result (*cuCtxGetDevResource)(Handle, SmResource *, int) = nullptr;
+  /// Only calls that bring no workspace need these.
+  Result (*cuMemPoolCreate)(Handle *, const PoolProperties *) = nullptr;
+  Result (*cuMemPoolSetAttribute)(Handle, int, void *) = nullptr;
+  Result (*cuMemAllocFromPoolAsync)(uint64_t *, size_t, Handle,
+                                    Handle) = nullptr;
+  Result (*cuMemFreeAsync)(uint64_t, Handle) = nullptr;
+  bool hasPools = false;
   int version = 0;
 
   /// Opens and initialises `libcuda`, once.

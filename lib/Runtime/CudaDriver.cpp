@@ -269,7 +269,44 @@ public:
     return known->second;
   }
 
+  Expected<uint64_t> allocateOn(Stream stream, size_t bytes) override {
+    ContextScope scope(api, home);
+    // Another stream's capture would otherwise forbid this.
+    RelaxedCaptureScope relaxed(api);
+    if (Error error = createPool())
+      return error;
+    uint64_t address = 0;
+    TRY(cuMemAllocFromPoolAsync(&address, std::max<size_t>(bytes, 1), pool,
+                                stream),
+        "allocate a workspace of " + Twine(bytes) + " bytes");
+    return address;
+  }
+
+  Error deallocateOn(Stream stream, uint64_t address) override {
+    ContextScope scope(api, home);
+    RelaxedCaptureScope relaxed(api);
+    return api.check(api.cuMemFreeAsync(address, stream), "free a workspace");
+  }
+
 private:
+  /// The device's default pool gives its memory back whenever the host waits,
+  /// and its settings are the host's to choose.
+  Error createPool() {
+    std::lock_guard lock(poolMutex);
+    if (pool)
+      return Error::success();
+    if (!api.hasPools)
+      return createStringError("libcuda has no stream-ordered allocator");
+    cuda::PoolProperties properties{.device = home.device};
+    Handle created = nullptr;
+    TRY(cuMemPoolCreate(&created, &properties), "create a pool of workspaces");
+    pool = created;
+    uint64_t keptBytes = UINT64_MAX;
+    TRY(cuMemPoolSetAttribute(pool, cuda::poolReleaseThreshold, &keptBytes),
+        "set up a pool of workspaces");
+    return Error::success();
+  }
+
   ContextLimits queryLimits(Handle context) {
     RelaxedCaptureScope relaxed(api);
     ContextLimits limits = ContextLimits::of(info);
@@ -337,6 +374,9 @@ private:
   const Api &api;
   Home home;
   DeviceInfo info;
+
+  std::mutex poolMutex;
+  Handle pool = nullptr;
 
   std::mutex limitsMutex;
   /// By a context's handle and its id, since a handle may be used again.
@@ -423,4 +463,26 @@ Expected<Driver &> mlir::kernel::runtime::getCudaDriver(int ordinal) {
 
 Expected<Driver &> mlir::kernel::runtime::getPrimaryCudaDriver(int ordinal) {
   return findDriver(ordinal, /*primary=*/true);
+}
+
+Expected<Driver &> mlir::kernel::runtime::getCudaDriverOf(Stream stream) {
+  Expected<const Api &> opened = Api::get();
+  if (!opened)
+    return opened.takeError();
+  const Api &api = *opened;
+  Handle context = nullptr;
+  if (cuda::Result status = api.cuStreamGetCtx(stream, &context)) {
+    if (stream)
+      return api.failure(status, "find the stream's context");
+    return getCudaDriver();
+  }
+  TRY(cuCtxPushCurrent(context), "enter the stream's context");
+  scope_exit leave([&] { api.cuCtxPopCurrent(&context); });
+  int wanted = 0, device = 0;
+  TRY(cuCtxGetDevice(&wanted), "find the stream's GPU");
+  for (int ordinal = 0;; ++ordinal) {
+    TRY(cuDeviceGet(&device, ordinal), "find the stream's GPU");
+    if (device == wanted)
+      return getCudaDriver(ordinal);
+  }
 }

@@ -83,6 +83,9 @@ struct Executable::State {
   TensorMapCache tensorMaps = {};
 
   Error load(Kernel &kernel);
+  /// Launches nothing unless every kernel loads and suits the context.
+  Error launch(Evaluation &call, ArrayRef<Argument> arguments,
+               ContextLimits limits, Stream stream, bool overlap);
   ContextLimits forTarget(ContextLimits limits) const {
     return {limits.smCount, isHopper ? limits.largestCluster : 1};
   }
@@ -243,6 +246,55 @@ static std::vector<MemoryRange> describeMemory(const Plan &plan,
   return ranges;
 }
 
+Error Executable::State::launch(Evaluation &call, ArrayRef<Argument> arguments,
+                                ContextLimits limits, Stream stream,
+                                bool overlap) {
+  for (const Evaluation::Step &step : call.steps) {
+    Kernel &kernel = *sites[step.launch].kernel;
+    if (Error error = load(kernel))
+      return error;
+    // Whether more than the portable size fits is for the driver to say.
+    uint32_t blocks = kernel.cluster[0] * kernel.cluster[1] * kernel.cluster[2];
+    if (limits.largestCluster < ContextLimits::portableCluster &&
+        blocks > uint32_t(limits.largestCluster))
+      return make_error<ArgumentError>(
+          formatv("kernel '{0}' has clusters of {1} blocks; the stream's "
+                  "context, with {2} SMs, can run at most {3}; choose a "
+                  "smaller cluster, or a larger context",
+                  kernel.name, blocks, limits.smCount, limits.largestCluster));
+    for (auto [extent, cluster] : zip(step.grid, kernel.cluster))
+      if (extent % cluster)
+        return createStringError(
+            formatv("kernel '{0}' has a grid extent of {1}, which its "
+                    "cluster's {2} does not divide",
+                    kernel.name, extent, cluster));
+  }
+  if (Error error = tensorMaps.fill(driver, call))
+    return error;
+  std::vector<MemoryRange> memory;
+  if (checksMemory)
+    memory = describeMemory(program.plan, arguments, call);
+
+  std::unique_ptr<CallRecord> record;
+  for (const Evaluation::Step &step : call.steps) {
+    const LaunchSite &site = sites[step.launch];
+    SmallVector<void *, 128> parameters;
+    uint64_t *word = call.words.data() + step.firstWord;
+    for (uint32_t bytes : site.parameterBytes) {
+      parameters.push_back(word);
+      word += divideCeil(bytes, sizeof *word);
+    }
+    bool dependent =
+        overlap && isHopper && program.plan.launches[step.launch].dependent;
+    if (Error error = driver.launch(*site.kernel->code,
+                                    {step.grid, dependent, stream, parameters,
+                                     site.parameterBytes, memory, &record,
+                                     /*endsCall=*/&step == &call.steps.back()}))
+      return error;
+  }
+  return Error::success();
+}
+
 Error Executable::run(ArrayRef<Argument> arguments, Workspace workspace,
                       Stream stream, bool overlap) {
   if (workspace.address % Plan::workspaceAlignment)
@@ -270,51 +322,37 @@ Error Executable::run(ArrayRef<Argument> arguments, Workspace workspace,
     return make_error<ArgumentError>(
         formatv("the workspace has {0} bytes; this call needs {1}", available,
                 call.workspaceBytes));
+  return state->launch(call, arguments, limits, stream, overlap);
+}
 
-  for (const Evaluation::Step &step : call.steps) {
-    Kernel &kernel = *state->sites[step.launch].kernel;
-    if (Error error = state->load(kernel))
-      return error;
-    // Whether more than the portable size fits is for the driver to say.
-    uint32_t blocks = kernel.cluster[0] * kernel.cluster[1] * kernel.cluster[2];
-    if (limits.largestCluster < ContextLimits::portableCluster &&
-        blocks > uint32_t(limits.largestCluster))
-      return make_error<ArgumentError>(
-          formatv("kernel '{0}' has clusters of {1} blocks; the stream's "
-                  "context, with {2} SMs, can run at most {3}; choose a "
-                  "smaller cluster, or a larger context",
-                  kernel.name, blocks, limits.smCount, limits.largestCluster));
-    for (auto [extent, cluster] : zip(step.grid, kernel.cluster))
-      if (extent % cluster)
-        return createStringError(
-            formatv("kernel '{0}' has a grid extent of {1}, which its "
-                    "cluster's {2} does not divide",
-                    kernel.name, extent, cluster));
-  }
-  if (Error error = state->tensorMaps.fill(state->driver, call))
+Expected<uint64_t> Executable::runOrAsk(ArrayRef<Argument> arguments,
+                                        Stream stream, bool overlap) {
+  Evaluation call;
+  call.hasRealAddresses = true;
+  ContextLimits limits = state->limits(stream);
+  if (Error error = state->evaluate(call, arguments, limits))
     return error;
-  std::vector<MemoryRange> memory;
-  if (state->checksMemory)
-    memory = describeMemory(plan(), arguments, call);
-
-  std::unique_ptr<CallRecord> record;
-  for (const Evaluation::Step &step : call.steps) {
-    const LaunchSite &site = state->sites[step.launch];
-    SmallVector<void *, 128> parameters;
-    uint64_t *word = call.words.data() + step.firstWord;
-    for (uint32_t bytes : site.parameterBytes) {
-      parameters.push_back(word);
-      word += divideCeil(bytes, sizeof *word);
-    }
-    bool dependent =
-        overlap && state->isHopper && plan().launches[step.launch].dependent;
-    if (Error error = state->driver.launch(
-            *site.kernel->code, {step.grid, dependent, stream, parameters,
-                                 site.parameterBytes, memory, &record,
-                                 /*endsCall=*/&step == &call.steps.back()}))
+  if (!call.workspaceBytes)
+    if (Error error = state->launch(call, arguments, limits, stream, overlap))
       return error;
-  }
-  return Error::success();
+  return call.workspaceBytes;
+}
+
+Error Executable::runAllocating(ArrayRef<Argument> arguments, Stream stream,
+                                bool overlap) {
+  Workspace workspace;
+  if (Error error =
+          runOrAsk(arguments, stream, overlap).moveInto(workspace.bytes))
+    return error;
+  if (!workspace.bytes)
+    return Error::success();
+  if (Error error = driver()
+                        .allocateOn(stream, workspace.bytes)
+                        .moveInto(workspace.address))
+    return error;
+  Error error = run(arguments, workspace, stream, overlap);
+  return joinErrors(std::move(error),
+                    driver().deallocateOn(stream, workspace.address));
 }
 
 } // namespace mlir::kernel::runtime

@@ -188,6 +188,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                           void **parameters, void **extra) {
   if (!current() || extra)
     return CUDA_ERROR_INVALID_HANDLE;
+  fakeCuda.streamWork[config->hStream] += 'l';
   fakeCuda.launches.push_back(
       {*config,
        {config->attrs, config->attrs + config->numAttrs},
@@ -203,6 +204,30 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 }
 CUresult cuMemFree(CUdeviceptr address) {
   free(std::bit_cast<void *>(address));
+  return inContext();
+}
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *given) {
+  CUmemPoolProps wanted = {};
+  wanted.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  wanted.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  wanted.location.id = current()->device;
+  if (memcmp(given, &wanted, sizeof wanted) != 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  return give(pool, reinterpret_cast<CUmemoryPool>(&fakeCuda));
+}
+CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute attribute,
+                               void *) {
+  return attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t, CUmemoryPool,
+                                 CUstream stream) {
+  fakeCuda.streamWork[stream] += 'a';
+  return give(address, 1 << 20);
+}
+CUresult cuMemFreeAsync(CUdeviceptr, CUstream stream) {
+  fakeCuda.streamWork[stream] += 'r';
   return inContext();
 }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
@@ -221,7 +246,10 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
   return current() ? give(context, current()) : inContext();
 }
 CUresult cuStreamDestroy(CUstream) { return destroy(); }
-CUresult cuStreamSynchronize(CUstream) { return inContext(); }
+CUresult cuStreamSynchronize(CUstream) {
+  ++fakeCuda.waits;
+  return inContext();
+}
 CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode mode) {
   return give(&fakeCuda.capturing, mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
 }

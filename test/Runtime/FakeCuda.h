@@ -47,6 +47,9 @@ struct FakeCuda {
   int liveObjects = 0;
   int replays = 0;
   int clusterQueries = 0;
+  int waits = 0;
+  /// Each allocation, launch and release on a stream, as 'a', 'l' or 'r'.
+  std::map<void *, std::string> streamWork;
   /// Any other stream is the current context's.
   std::map<void *, CUcontext> streamContexts;
   std::vector<Launch> launches;

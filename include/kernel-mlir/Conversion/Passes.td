@@ -34,15 +34,25 @@ def KernelToCallsPass : Pass<"kernel-to-calls", "::mlir::ModuleOp"> {
   let summary = "Compiles each kernel op, and calls the runtime in its place";
   let description = [{
     For ops on memrefs among a host's own ops and control flow. Each op's bundle
-    becomes a global, and the op a call to `kernelMlirCall` in
-    `libKernelCalls.so`. The result uses only upstream dialects.
+    becomes a global, and the op a call to a function of
+    `kernel-mlir-c/Calls.h`. The result uses only upstream dialects.
+
+    An op inside a `kernel.enqueue async` calls `kernelMlirEnqueue` with that
+    token, which `gpu-to-llvm` turns into a stream, and is not waited for. Any
+    other calls `kernelMlirCall`, which waits.
+
+    An op whose views have an offset or dynamic strides is compiled twice, and
+    each call takes the code for aligned operands if they are.
   }];
   let options = [
     Option<"target", "target", "std::string", "", "sm_75, sm_80, sm_86, sm_89 or sm_90a">,
-    Option<"simulate", "simulate", "bool", "false", "Run on the simulator, in host memory">
+    Option<"simulate", "simulate", "bool", "false", "Run on the simulator, in host memory">,
+    Option<"async", "async", "bool", "false",
+           "Ops outside a kernel.enqueue run on their function's one !gpu.async.token argument">
   ];
   let dependentDialects = [
-    "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect"
+    "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
+    "::mlir::gpu::GPUDialect"
   ];
 }
 

@@ -161,6 +161,18 @@ public:
   /// Those of the context in which this stream's launches run. Every call of a
   /// plan asks, so it must be quick.
   virtual ContextLimits limits(Stream) { return ContextLimits::of(device()); }
+
+  /// Memory for the work that a stream is given from now until `deallocateOn`,
+  /// aligned to 256 bytes. On a GPU neither waits, and a graph can capture
+  /// both.
+  virtual llvm::Expected<uint64_t> allocateOn(Stream, size_t bytes) {
+    return allocate(bytes);
+  }
+  virtual llvm::Error deallocateOn(Stream stream, uint64_t address) {
+    llvm::Error error = synchronize(stream);
+    deallocate(address);
+    return error;
+  }
 };
 
 /// The driver of a GPU. It works in the context of whichever thread calls it,
@@ -172,6 +184,9 @@ llvm::Expected<Driver &> getCudaDriver(int ordinal = 0);
 /// The same, at home in the primary context, for a caller that keeps the driver
 /// longer than the current context may live.
 llvm::Expected<Driver &> getPrimaryCudaDriver(int ordinal = 0);
+/// That of a stream's GPU. The default stream is the current context's, or
+/// with no context the first GPU's.
+llvm::Expected<Driver &> getCudaDriverOf(Stream stream);
 /// The GPUs that this process sees. No context is created.
 llvm::Expected<std::vector<DeviceInfo>> listCudaDevices();
 

@@ -50,6 +50,13 @@ public:
   /// allocates nor synchronises. Without `overlap`, no launch is dependent.
   llvm::Error run(llvm::ArrayRef<Argument> arguments, Workspace workspace = {},
                   Stream stream = nullptr, bool overlap = true);
+  /// The same for a call that needs no workspace, which gives 0. Any other
+  /// launches nothing, and gives the bytes that it needs on this stream.
+  llvm::Expected<uint64_t> runOrAsk(llvm::ArrayRef<Argument> arguments,
+                                    Stream stream, bool overlap = true);
+  /// The same as `run`, with any workspace from `Driver::allocateOn`.
+  llvm::Error runAllocating(llvm::ArrayRef<Argument> arguments, Stream stream,
+                            bool overlap = true);
 
 private:
   struct State;

@@ -1,3 +1,3 @@
 kernel_library(KernelToCalls
-  SOURCES KernelToCalls.cpp
+  SOURCES KernelToCalls.cpp Streams.cpp Stub.cpp
   LINK KernelCompiler MLIRControlFlowDialect)

@@ -1,13 +1,13 @@
-// The other side of the call is lib/Calls/Calls.cpp.
+// Compiles each kernel op alone, and leaves a call in its place.
 
+#include "Streams.h"
+#include "Stub.h"
 #include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Target/Compiler.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -19,8 +19,6 @@ namespace mlir::kernel {
 
 using namespace mlir;
 using namespace mlir::kernel;
-
-static constexpr StringLiteral calleeName = "kernelMlirCall";
 
 /// A function of `op` alone. `arguments` receives what it must be given.
 static OwningOpRef<func::FuncOp> outline(Operation *op,
@@ -44,23 +42,37 @@ static OwningOpRef<func::FuncOp> outline(Operation *op,
   b.clone(*op, values);
   func::ReturnOp::create(b, op->getLoc());
   function->setType(b.getFunctionType(body->getArgumentTypes(), {}));
-
-  // A view that starts inside its buffer may be aligned only as an element is.
-  for (auto [number, type] : llvm::enumerate(body->getArgumentTypes()))
-    if (auto memref = dyn_cast<MemRefType>(type);
-        memref && memref.getStridesAndOffset().second != 0)
-      function->setArgAttr(
-          number, plan::alignAttrName,
-          b.getI64IntegerAttr(plan::elementBytes(memref.getElementType())));
   return function;
 }
 
+static void promise(func::FuncOp function, unsigned argument, int64_t bytes) {
+  function.setArgAttr(argument, plan::alignAttrName,
+                      Builder(function).getI64IntegerAttr(bytes));
+}
+
+/// Whether a view's type neither shows nor rules out that it is aligned.
+static bool mayBeAligned(MemRefType type) {
+  auto [strides, offset] = type.getStridesAndOffset();
+  int64_t width = plan::elementBytes(type.getElementType());
+  auto allows = [&](int64_t step) {
+    return ShapedType::isDynamic(step) ||
+           (step >= 0 && step * width % wideAlignment == 0);
+  };
+  bool isTiny =
+      type.hasStaticShape() && type.getNumElements() * width < wideAlignment;
+  return isa<FloatType>(type.getElementType()) && !isTiny &&
+         (offset != 0 || ShapedType::isDynamicShape(strides)) &&
+         allows(offset) && llvm::is_contained(strides, 1) &&
+         llvm::all_of(strides,
+                      [&](int64_t step) { return step == 1 || allows(step); });
+}
+
 static llvm::Expected<std::string> compile(func::FuncOp function,
-                                           StringRef target) {
+                                           const CompileOptions &options) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   function->print(stream, OpPrintingFlags().enableDebugInfo().useLocalScope());
-  auto compilation = Compilation::create(text, {target.str()});
+  auto compilation = Compilation::create(text, options);
   if (!compilation)
     return compilation.takeError();
   llvm::Expected<runtime::Bundle> bundle = (*compilation)->bundle();
@@ -69,127 +81,66 @@ static llvm::Expected<std::string> compile(func::FuncOp function,
   return bundle->serialize();
 }
 
+static llvm::Expected<CompiledOp>
+compileForAnyAlignment(func::FuncOp function, const CompileOptions &options) {
+  CompiledOp code;
+  for (auto [number, type] : llvm::enumerate(function.getArgumentTypes())) {
+    auto memref = dyn_cast<MemRefType>(type);
+    if (!memref || !memref.isStrided())
+      continue;
+    // A view that starts inside its buffer may be aligned only as an element
+    // is.
+    if (memref.getStridesAndOffset().second != 0)
+      promise(function, number, plan::elementBytes(memref.getElementType()));
+    if (mayBeAligned(memref))
+      code.alignedArguments.push_back(number);
+  }
+  if (llvm::Error error = compile(function, options).moveInto(code.bundle))
+    return error;
+  if (code.alignedArguments.empty())
+    return code;
+  for (unsigned number : code.alignedArguments)
+    promise(function, number, wideAlignment);
+  if (llvm::Error error =
+          compile(function, options).moveInto(code.alignedBundle))
+    return error;
+  return code;
+}
+
 namespace {
-
-/// Builds a function that packs its arguments and calls the runtime.
-class StubBuilder {
-public:
-  StubBuilder(SymbolTable &symbols, Location loc)
-      : symbols(symbols), b(loc, loc.getContext()), i64(b.getI64Type()) {}
-
-  func::FuncOp build(FunctionType type, StringRef bundle, bool simulate) {
-    auto stub = func::FuncOp::create(b.getLoc(), "kernel_call", type);
-    stub.setPrivate();
-    symbols.insert(stub);
-    b.setInsertionPointToEnd(stub.addEntryBlock());
-
-    SmallVector<Value> words;
-    for (Value argument : stub.getArguments())
-      pack(argument, words);
-    Value packed = memref::AllocaOp::create(
-        b, MemRefType::get({int64_t(words.size())}, i64));
-    for (auto [i, word] : llvm::enumerate(words))
-      memref::StoreOp::create(
-          b, word, packed,
-          ValueRange{arith::ConstantIndexOp::create(b, int64_t(i))});
-
-    Value handle = global("kernel_handle", b.getI64TensorAttr(0), false);
-    Value bytes = global(
-        "kernel_bundle",
-        DenseElementsAttr::getFromRawBuffer(
-            RankedTensorType::get({int64_t(bundle.size())}, b.getI8Type()),
-            ArrayRef(bundle.data(), bundle.size())),
-        true);
-    SmallVector<Value> operands{addressOf(handle), addressOf(bytes),
-                                constant(int64_t(bundle.size())),
-                                addressOf(packed), constant(simulate)};
-    Value status =
-        func::CallOp::create(b, callee(operands), operands).getResult(0);
-    cf::AssertOp::create(
-        b,
-        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, status, constant(0)),
-        "a kernel-mlir call failed");
-    func::ReturnOp::create(b);
-    return stub;
-  }
-
-private:
-  void pack(Value argument, SmallVectorImpl<Value> &words) {
-    auto type = dyn_cast<MemRefType>(argument.getType());
-    if (!type) {
-      words.push_back(arith::ExtUIOp::create(
-          b, i64, arith::BitcastOp::create(b, b.getI32Type(), argument)));
-      return;
-    }
-    auto layout = memref::ExtractStridedMetadataOp::create(b, argument);
-    Value offset = arith::MulIOp::create(
-        b, word(layout.getOffset()),
-        constant(plan::elementBytes(type.getElementType())));
-    words.push_back(arith::AddIOp::create(b, addressOf(argument), offset));
-    for (Value size : layout.getSizes())
-      words.push_back(word(size));
-    for (Value stride : layout.getStrides())
-      words.push_back(word(stride));
-  }
-
-  Value global(StringRef name, DenseElementsAttr value, bool isConstant) {
-    auto type =
-        MemRefType::get(value.getType().getShape(), value.getElementType());
-    OpBuilder detached(b.getContext());
-    auto op = memref::GlobalOp::create(detached, b.getLoc(), name,
-                                       b.getStringAttr("private"), type, value,
-                                       isConstant, IntegerAttr());
-    return memref::GetGlobalOp::create(b, type, symbols.insert(op));
-  }
-
-  func::FuncOp callee(ValueRange operands) {
-    auto function = symbols.lookup<func::FuncOp>(calleeName);
-    if (!function) {
-      function = func::FuncOp::create(
-          b.getLoc(), calleeName, b.getFunctionType(operands.getTypes(), i64));
-      function.setPrivate();
-      symbols.insert(function);
-    }
-    return function;
-  }
-
-  Value constant(int64_t value) {
-    return arith::ConstantIntOp::create(b, value, 64);
-  }
-  Value word(Value index) { return arith::IndexCastOp::create(b, i64, index); }
-  Value addressOf(Value memref) {
-    return word(memref::ExtractAlignedPointerAsIndexOp::create(b, memref));
-  }
-
-  SymbolTable &symbols;
-  ImplicitLocOpBuilder b;
-  Type i64;
-};
 
 struct KernelToCalls : kernel::impl::KernelToCallsPassBase<KernelToCalls> {
   using Base::Base;
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    DenseMap<Operation *, Value> streams = inlineEnqueues(getOperation());
     SmallVector<Operation *> ops;
     getOperation().walk([&](KernelOpInterface op) { ops.push_back(op); });
-    for (Operation *op : ops)
-      if (failed(replaceWithCall(op, symbols)))
+    for (Operation *op : ops) {
+      FailureOr<Value> stream = streams.lookup(op);
+      if (async && !*stream)
+        stream = tokenArgumentAround(op);
+      if (failed(stream) || failed(replaceWithCall(op, *stream, symbols)))
         return signalPassFailure();
+    }
   }
 
-  LogicalResult replaceWithCall(Operation *op, SymbolTable &symbols) {
+  LogicalResult replaceWithCall(Operation *op, Value stream,
+                                SymbolTable &symbols) {
     if (op->getNumResults())
       return op->emitOpError("is on tensors; bufferize it first");
     SmallVector<Value> arguments;
     OwningOpRef<func::FuncOp> function = outline(op, arguments);
-    llvm::Expected<std::string> bundle = compile(*function, target);
-    if (!bundle)
+    llvm::Expected<CompiledOp> code = compileForAnyAlignment(
+        *function, {.target = target, .lineInfo = simulate});
+    if (!code)
       return op->emitOpError("cannot be compiled: ")
-             << toString(bundle.takeError());
-    func::FuncOp stub =
-        StubBuilder(symbols, op->getLoc())
-            .build(function->getFunctionType(), *bundle, simulate);
+             << toString(code.takeError());
+    if (stream)
+      arguments.push_back(stream);
+    func::FuncOp stub = buildStub(symbols, op->getLoc(), ValueRange(arguments),
+                                  *code, simulate);
     OpBuilder b(op);
     func::CallOp::create(b, op->getLoc(), stub, arguments);
     op->erase();

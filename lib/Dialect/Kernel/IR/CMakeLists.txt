@@ -15,5 +15,5 @@ kernel_tablegen(Dialect/Kernel/IR/Kernel.td
   KernelOps.h.inc -gen-op-decls KernelOps.cpp.inc -gen-op-defs)
 
 kernel_library(KernelDialect
-  SOURCES Family.cpp Kernel.cpp KernelTileAttrs.cpp LinalgBuilder.cpp
-  LINK KernelPlanDialect MLIRLinalgDialect MLIRMathDialect MLIRTensorDialect)
+  SOURCES Enqueue.cpp Family.cpp Kernel.cpp KernelTileAttrs.cpp LinalgBuilder.cpp
+  LINK KernelPlanDialect MLIRGPUDialect MLIRLinalgDialect MLIRMathDialect MLIRTensorDialect)

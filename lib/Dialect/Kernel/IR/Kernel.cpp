@@ -1,5 +1,6 @@
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 
+#include "Enqueue.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -81,6 +82,7 @@ void KernelDialect::initialize() {
 #include "kernel-mlir/Dialect/Kernel/IR/KernelOps.cpp.inc"
       >(*this);
   addInterfaces<Inliner>();
+  detail::attachAsyncInterface(*getContext());
 }
 
 LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,

@@ -53,4 +53,30 @@ def Kernel_YieldOp : Op<Kernel_Dialect, "yield", [KnownAttributes, Pure, Termina
   let hasVerifier = 1;
 }
 
+def Kernel_AsyncToken
+    : Type<CPred<"::mlir::kernel::detail::isAsyncToken($_self)">, "a gpu async token">;
+
+def Kernel_EnqueueOp : Op<Kernel_Dialect, "enqueue",
+    [KnownAttributes, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Puts the kernel ops inside it on the host's stream";
+  let description = [{
+    For `kernel-to-calls`. Tokens mean what they do to `gpu.memcpy`: the kernel
+    ops run in order after the dependencies, the host does not wait for them,
+    and the result stands for their end. The region may also hold the host's
+    own loops, views and arithmetic, which run at once. With no `async`, each
+    kernel op is waited for, unless `gpu-async-region` adds the tokens first.
+
+    ```mlir
+    %done = kernel.enqueue async [%ready] {
+      kernel.gemm ins(%x, %w : memref<?x64xf16>, memref<64x32xf16>) outs(%y : memref<?x32xf16>)
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Kernel_AsyncToken>:$asyncDependencies);
+  let results = (outs Optional<Kernel_AsyncToken>:$asyncToken);
+  let regions = (region SizedRegion<1>:$region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
 #endif // KERNEL_MLIR_DIALECT_KERNEL_IR_KERNELBASE_TD

@@ -7,6 +7,7 @@ import concurrent.futures
 import json
 import multiprocessing
 import os
+import random
 import statistics
 import tempfile
 import time
@@ -53,6 +54,36 @@ def host_costs(rounds: int) -> dict[str, float]:
                 call()
             samples[name].append((time.perf_counter() - start) / CALLS_IN_A_ROW)
     return {name: 1e6 * statistics.median(each) for name, each in samples.items()}
+
+
+def new_row_costs(rounds: int) -> dict[str, list[float]]:
+    """Median and worst microseconds of a call whose row count has not been seen before."""
+    most = 2 + rounds * CALLS_IN_A_ROW
+    x, w = randn(most, 256), randn(256, 256)
+    q, k, v = (torch.nn.functional.normalize(randn(most, heads, 128), dim=-1) for heads in (2, 2, 4))
+    w_t, (g, beta) = w.T, torch.rand(2, most, 4, device="cuda")
+    calls = {
+        "torch.mm": (torch.mm, lambda rows: (x[:rows], w_t)),
+        "gemm": (km.gemm, lambda rows: (x[:rows], w_t)),
+        "gated_gemm": (km.gated_gemm, lambda rows: (x[:rows], w)),
+        "silu_and_mul": (km.silu_and_mul, lambda rows: (x[:rows],)),
+        "chunk_gated_delta_rule": (km.chunk_gated_delta_rule, lambda rows: [t[:rows] for t in (q, k, v, g, beta)]),
+    }
+    counts = random.Random(0).sample(range(2, most), most - 2)
+    samples = {name: [] for name in calls}
+    for op, arguments in calls.values():
+        # As a server does at its start: load every kernel, and fill the allocator's pool.
+        km.warmup(op, *arguments(most))
+        op(*arguments(most))
+    for start in range(0, len(counts), CALLS_IN_A_ROW):
+        for name, (op, arguments) in calls.items():
+            batch = [arguments(rows) for rows in counts[start : start + CALLS_IN_A_ROW]]
+            torch.cuda.synchronize()
+            for each in batch:
+                began = time.perf_counter()
+                op(*each)
+                samples[name].append(time.perf_counter() - began)
+    return {name: [1e6 * statistics.median(each), 1e6 * max(each)] for name, each in samples.items()}
 
 
 def first_call(family: str, ours: bool, folder: str) -> float | None:
@@ -102,6 +133,11 @@ def main() -> None:
         cells = (f"{mode[name]:.1f} ({mode['torch.mm'] / mode[name]:.2f}x)" for mode in costs.values())
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
+    new_rows = torch.no_grad()(new_row_costs)(rounds=50)
+    print("\n| A new row count each call | Median microseconds | Worst |\n| --- | --- | --- |")
+    for name, (median, worst) in new_rows.items():
+        print(f"| {name} | {median:.1f} ({new_rows['torch.mm'][0] / median:.2f}x) | {worst:.0f} |", flush=True)
+
     tasks = [(family, ours) for family in ("activation", "gemm", "delta_rule") for ours in (True, False)]
     tasks = tasks if args.fla else tasks[:-1]
     with concurrent.futures.ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 3)) as pool:
@@ -113,6 +149,7 @@ def main() -> None:
 
     args.output.mkdir(parents=True, exist_ok=True)
     results = {"device": torch.cuda.get_device_name(), "host_microseconds": costs, "first_call_seconds": first}
+    results["new_row_count_microseconds"] = new_rows
     (args.output / "overheads.json").write_text(json.dumps(results, indent=1) + "\n")
 
 

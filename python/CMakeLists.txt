@@ -14,27 +14,34 @@ endif()
 # Apart from the binding, so that it can use MLIR's precompiled headers.
 kernel_library(KernelPythonRefusal SOURCES native/Refusal.cpp LINK KernelCompiler)
 
+add_library(KernelPythonBinding OBJECT
+  native/Calls.cpp native/Programs.cpp native/Repeat.cpp native/Resize.cpp native/TvmFfi.cpp)
+target_include_directories(KernelPythonBinding SYSTEM PRIVATE ${tvm_ffi}/include)
+target_sources(KernelShared PRIVATE $<TARGET_OBJECTS:KernelPythonBinding>)
+target_link_libraries(KernelShared PRIVATE KernelPythonRefusal)
+add_custom_target(kernel-python ALL DEPENDS KernelShared)
+
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kernel_mlir)
-add_library(kernel-python MODULE native/Calls.cpp native/Programs.cpp native/Repeat.cpp)
-set_target_properties(kernel-python PROPERTIES
-  OUTPUT_NAME kernel_mlir LIBRARY_OUTPUT_DIRECTORY ${package} SKIP_BUILD_RPATH ON)
-target_include_directories(kernel-python SYSTEM PRIVATE ${tvm_ffi}/include)
-target_link_libraries(kernel-python PRIVATE KernelPythonRefusal
-  KernelCompiler KernelReference KernelRuntime KernelSimulator ${tvm_ffi}/lib/libtvm_ffi.so)
-# LLVM's symbols stay hidden, so that another LLVM can share the process. The
-# build id tells the disk cache which compiler made an entry.
-target_link_options(kernel-python PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map
-  LINKER:--build-id=sha1 LINKER:--no-undefined)
-if(KERNEL_LLD AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  target_link_options(kernel-python PRIVATE LINKER:--icf=all)
-endif()
+set(tools kernel-opt kernel-run kernel-lsp-server)
+set(mains Opt Run LspServer)
+foreach(tool main IN ZIP_LISTS tools mains)
+  add_executable(${tool}-launcher native/Launcher.c)
+  target_compile_definitions(${tool}-launcher PRIVATE TOOL_MAIN=kernelMlir${main}Main)
+  target_link_libraries(${tool}-launcher PRIVATE KernelShared)
+  set_target_properties(${tool}-launcher PROPERTIES
+    OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${package}/bin
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
+  add_dependencies(kernel-python ${tool}-launcher)
+  install(TARGETS ${tool}-launcher RUNTIME DESTINATION kernel_mlir/bin
+    COMPONENT python EXCLUDE_FROM_ALL)
+endforeach()
 
 # One link for each file or folder at the top. Links to what has since moved go.
 file(GLOB sources CONFIGURE_DEPENDS kernel_mlir/*.py kernel_mlir/py.typed)
 file(GLOB folders CONFIGURE_DEPENDS kernel_mlir/*/__init__.py)
 list(TRANSFORM folders REPLACE "/__init__.py$" "")
-list(APPEND sources ${folders})
+list(APPEND sources ${folders} ${PROJECT_SOURCE_DIR}/include
+  ${PROJECT_BINARY_DIR}/lib/libkernel_mlir.so)
 file(GLOB links ${package}/*)
 foreach(link IN LISTS links)
   if(NOT EXISTS ${link})
@@ -50,4 +57,7 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
-install(TARGETS kernel-python LIBRARY DESTINATION kernel_mlir COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS KernelShared LIBRARY DESTINATION kernel_mlir COMPONENT python EXCLUDE_FROM_ALL)
+# Dialects.h is for hosts that share their MLIR with ours.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kernel-mlir-c DESTINATION kernel_mlir/include
+  COMPONENT python EXCLUDE_FROM_ALL PATTERN Dialects.h EXCLUDE)

@@ -1,5 +1,5 @@
 // The tools' `main` functions, for a project that adds op families to them with
-// `addFamilies`. They have flags of the same names, so a program links only
+// `addFamilies`. They have flags of the same names, so a process calls only
 // one.
 
 #ifndef KERNEL_MLIR_TOOLS_H
@@ -11,6 +11,8 @@ namespace mlir::kernel {
 int kernelOptMain(int argc, char **argv);
 /// In the library `KernelRunMain`.
 int kernelRunMain(int argc, char **argv);
+/// In the library `KernelLspServerMain`.
+int kernelLspServerMain(int argc, char **argv);
 
 } // namespace mlir::kernel
 

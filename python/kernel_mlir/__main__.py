@@ -80,6 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m kernel_mlir", description=__doc__)
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("info", help="show versions, settings and GPUs (the default)")
+    commands.add_parser("folder", help="print the folder that holds libkernel_mlir.so and include/")
     cache = commands.add_parser("cache", help="list or clear the disk cache")
     cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
     build = commands.add_parser("build", help="compile every variant of some modules into bundles")
@@ -92,7 +93,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if args.command == "build":
             return _build(args)
-        if args.command != "cache":
+        if args.command == "folder":
+            print(Path(__file__).parent)
+        elif args.command != "cache":
             _show_environment()
         elif args.action == "clear":
             print(f"removed {_cache.clear(_cache.folder())} entries from {_cache.folder()}")

@@ -54,27 +54,40 @@ DLDevice deviceOf(Tensors tensors) {
   return {kDLCPU, 0};
 }
 
-void BoundCall::run(Tensors tensors, Stream stream) const {
+void BoundCall::fillAddresses(llvm::MutableArrayRef<Argument> arguments,
+                              Tensors tensors) const {
   auto addressAt = [&](size_t index) {
     const DLTensor *tensor = index < tensors.size() ? tensors[index] : nullptr;
     if (!tensor)
       throw ffi::Error("TypeError", "the call lacks one of its tensors", "");
     return addressOf(*tensor);
   };
+  for (auto [argument, operand] : llvm::zip(arguments, operands))
+    if (!argument.isScalar)
+      argument.address = addressAt(operand.source) + operand.offset;
+}
+
+void BoundCall::run(Tensors tensors, Stream stream) const {
+  llvm::SmallVector<Argument, 24> arguments;
+  for (const Operand &operand : operands)
+    arguments.push_back(operand.argument);
+  run(arguments, workspaceBytes, tensors, stream);
+}
+
+void BoundCall::run(llvm::MutableArrayRef<Argument> arguments,
+                    uint64_t workspaceBytes, Tensors tensors,
+                    Stream stream) const {
+  fillAddresses(arguments, tensors);
+  if (runner->reference)
+    return check(runner->reference->run(arguments), launchError);
+  if (workspaceBytes && !tensors.back())
+    return check(runner->executable->runAllocating(arguments, stream, overlap),
+                 launchError);
   Workspace workspace;
   if (workspaceBytes)
     workspace = {
-        llvm::alignTo(addressAt(tensors.size() - 1), Plan::workspaceAlignment),
+        llvm::alignTo(addressOf(*tensors.back()), Plan::workspaceAlignment),
         workspaceBytes};
-  llvm::SmallVector<Argument, 24> arguments;
-  for (const Operand &operand : operands) {
-    arguments.push_back(operand.argument);
-    if (!operand.argument.isScalar)
-      arguments.back().address = addressAt(operand.source) + operand.offset;
-  }
-
-  if (runner->reference)
-    return check(runner->reference->run(arguments), launchError);
   check(runner->executable->run(arguments, workspace, stream, overlap),
         launchError);
 }
@@ -115,20 +128,25 @@ static void readOperand(const ffi::Any &given, Operand &operand) {
       4096 + fields[3].cast<int64_t>(), operand.extents, operand.strides);
 }
 
+void BoundCall::read(std::shared_ptr<Runner> to, const Array<ffi::Any> &given,
+                     bool mayOverlap) {
+  runner = std::move(to);
+  overlap = mayOverlap;
+  operands.resize(given.size());
+  for (auto [index, operand] : llvm::enumerate(operands))
+    readOperand(given[int64_t(index)], operand);
+}
+
 /// Returns the function to call, the bytes to allocate as its workspace, the
 /// kernels that it will launch, and the address of the `BoundCall` that it
 /// owns.
 static Array<ffi::Any> bind(const Handle *runner,
                             const Array<ffi::Any> &operands, bool overlap) {
   auto call = std::make_shared<BoundCall>();
-  call->runner = unwrap<Runner>(runner);
-  call->overlap = overlap;
-  call->operands.resize(operands.size());
+  call->read(unwrap<Runner>(runner), operands, overlap);
   std::vector<Argument> arguments;
-  for (auto [index, operand] : llvm::enumerate(call->operands)) {
-    readOperand(operands[int64_t(index)], operand);
+  for (const Operand &operand : call->operands)
     arguments.push_back(operand.argument);
-  }
 
   Array<ffi::String> kernels;
   if (const Executable *executable = call->runner->executable.get()) {

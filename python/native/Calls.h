@@ -18,6 +18,8 @@ using Signature = llvm::SmallVector<int64_t, 256>;
 /// Adds -1 for no tensor, or else its rank, type code, bits, device type,
 /// device number, the address's alignment, the extents and the strides.
 void describe(const DLTensor *tensor, Signature &words);
+/// The words that come before the extents. The last is the alignment.
+constexpr int signatureHeader = 6;
 
 DLDevice deviceOf(Tensors tensors);
 
@@ -32,12 +34,23 @@ struct Operand {
 struct BoundCall {
   std::shared_ptr<Runner> runner;
   std::vector<Operand> operands;
-  /// The call's last tensor is the workspace, if this is not zero.
+  /// If this is not zero, the call's last tensor is the workspace. Where that
+  /// is absent, the driver lends one.
   uint64_t workspaceBytes = 0;
   bool overlap = true;
 
+  void read(std::shared_ptr<Runner> to, const ffi::Array<ffi::Any> &given,
+            bool mayOverlap);
+
+  void fillAddresses(llvm::MutableArrayRef<runtime::Argument> arguments,
+                     Tensors tensors) const;
+
   /// The stream matters only on a GPU.
   void run(Tensors tensors, runtime::Stream stream) const;
+  /// With these in place of the operands' own, but for their addresses.
+  void run(llvm::MutableArrayRef<runtime::Argument> arguments,
+           uint64_t workspaceBytes, Tensors tensors,
+           runtime::Stream stream) const;
 };
 
 } // namespace mlir::kernel::python

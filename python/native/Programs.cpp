@@ -98,9 +98,16 @@ static String targetName(const String &spelling) {
   return take(GpuTarget::lookup(view(spelling)), valueError).name.str();
 }
 
-static ffi::ObjectRef compile(const String &source, const String &target) {
+static int sharedBytes(const String &target) {
+  return take(GpuTarget::lookup(view(target)), valueError).sharedBytes;
+}
+
+static ffi::ObjectRef compile(const String &source, const String &target,
+                              bool lineInfo) {
   return wrap<Compilation>(
-      take(Compilation::create(view(source), {target}), compileError));
+      take(Compilation::create(view(source),
+                               {.target = target, .lineInfo = lineInfo}),
+           compileError));
 }
 
 static Array<PyProgram> programs(const Handle *compilation) {
@@ -244,6 +251,7 @@ static void loadAll(const Handle *handle) {
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(targets, targets)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(refusal, refusalOf)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(target_name, targetName)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(shared_bytes, sharedBytes)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)

@@ -9,7 +9,7 @@
 // It declines any tensor that is not just its memory. `_torch_tensors.py` then
 // decides what to do with it, and words the errors.
 
-#include "Calls.h"
+#include "Resize.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -43,6 +43,7 @@ struct Interpreter {
                         ...) = Symbol{"PyObject_CallFunctionObjArgs"};
   PyObject *(*call)(PyObject *) = Symbol{"PyObject_CallNoArgs"};
   ssize_t (*integer)(PyObject *) = Symbol{"PyLong_AsSsize_t"};
+  PyObject *(*newInteger)(ssize_t) = Symbol{"PyLong_FromSsize_t"};
   PyObject *(*newBytes)(const void *,
                         ssize_t) = Symbol{"PyBytes_FromStringAndSize"};
   PyObject *(*newTuple)(ssize_t, ...) = Symbol{"PyTuple_Pack"};
@@ -128,11 +129,19 @@ public:
            isItsMemory(object, storage[position]);
   }
 
+  /// The same for a new array, which then lives as long as this. A negative
+  /// position is the workspace's.
+  bool adopt(ssize_t position, PyObject *object) {
+    allocated.emplace_back(object);
+    return set(position < 0 ? objects.size() - 1 : position, object);
+  }
+
   llvm::SmallVector<PyObject *, 24> objects;
   llvm::SmallVector<const DLTensor *, 24> tensors;
 
 private:
   llvm::SmallVector<DLTensor, 24> storage;
+  llvm::SmallVector<Owned, 4> allocated;
 };
 
 /// The fields of `_op.Prepared` that are read here.
@@ -140,50 +149,144 @@ enum PreparedField { Allocations = 1, Address = 3 };
 
 PyObject *decline() { return py->clearError(), retained(py->none); }
 
-/// Borrows the arrays, and gives their signature. Null if one is declined.
-Owned borrow(llvm::ArrayRef<PyObject *> given, Arrays &arrays) {
-  Signature words;
+/// Borrows the arrays, and gives their signature. False if one is declined.
+bool borrow(llvm::ArrayRef<PyObject *> given, Arrays &arrays,
+            Signature &words) {
   for (auto [position, object] : llvm::enumerate(given)) {
     if (!arrays.set(position, object))
-      return nullptr;
+      return false;
     describe(arrays.tensors[position], words);
   }
-  return Owned(py->newBytes(words.data(), ssize_t(words.size_in_bytes())));
+  return true;
+}
+
+PyObject *newBytes(const Signature &words) {
+  return py->newBytes(words.data(), ssize_t(words.size_in_bytes()));
 }
 
 /// `plain_signature(*arrays)` gives their signature, or `None` if one of them
 /// is more than its memory.
 PyObject *plainSignature(PyObject *, PyObject **arguments, ssize_t count) {
   Arrays arrays(count);
-  Owned signature = borrow({arguments, size_t(count)}, arrays);
-  return signature ? signature.release() : decline();
+  Signature words;
+  return borrow({arguments, size_t(count)}, arrays, words) ? newBytes(words)
+                                                           : decline();
 }
 
-Owned findPrepared(PyObject *known, const Owned &signature, PyObject *settings,
-                   PyObject *options) {
+Owned find(PyObject *known, const Signature &words, PyObject *settings,
+           PyObject *options) {
+  Owned signature(newBytes(words));
   Owned key(signature ? py->newTuple(3, signature.get(), settings, options)
                       : nullptr);
-  return Owned(key ? retained(py->find(known, key.get())) : nullptr);
+  Owned found(key ? retained(py->find(known, key.get())) : nullptr);
+  // A setting may not be hashable.
+  if (!found)
+    py->clearError();
+  return found;
 }
 
-/// Returns false with a Python error set. The call's own error goes to
-/// `failure`.
-bool launch(const BoundCall &call, Tensors tensors) {
+ssize_t integerAt(PyObject *tuple, ssize_t index) {
+  return py->integer(py->field(tuple, index));
+}
+
+/// Returns false with a Python error set.
+bool findStream(Tensors tensors, void *&stream) {
   DLDevice device = deviceOf(tensors);
-  void *stream = nullptr;
-  if (device.device_type != kDLCPU &&
-      torch->exchange->current_work_stream(device.device_type, device.device_id,
-                                           &stream))
-    return false;
+  return device.device_type == kDLCPU ||
+         !torch->exchange->current_work_stream(device.device_type,
+                                               device.device_id, &stream);
+}
+
+/// The call's own error goes to `failure`.
+void launch(llvm::function_ref<void()> run) {
   // The call reads only addresses, which are our own copies.
   void *thread = py->leave();
   try {
-    call.run(tensors, stream);
+    run();
   } catch (...) {
     failure = std::current_exception();
   }
   py->enter(thread);
-  return true;
+}
+
+enum class Outcome { Done, Declined, PythonError };
+
+Outcome runPrepared(PyObject *prepared, Arrays &arrays) {
+  const auto *call =
+      std::bit_cast<const BoundCall *>(integerAt(prepared, Address));
+  if (!call)
+    return Outcome::Declined;
+  PyObject *allocations = py->field(prepared, Allocations);
+  for (ssize_t index : llvm::seq(py->length(allocations))) {
+    PyObject *pair = py->item(allocations, index);
+    PyObject *array = py->call(py->field(pair, 1));
+    if (!array)
+      return Outcome::PythonError;
+    if (!arrays.adopt(integerAt(pair, 0), array))
+      return Outcome::Declined;
+  }
+  void *stream = nullptr;
+  if (!findStream(arrays.tensors, stream))
+    return Outcome::PythonError;
+  launch([&] { call->run(arrays.tensors, stream); });
+  return Outcome::Done;
+}
+
+/// The fields of `_resize.Resizable` and `_resize.Allocation`.
+enum ResizableField { Model, Outputs, AllocateWorkspace };
+enum AllocationField { Position, Allocate, Extent, Group, PerRow };
+
+Outcome runResized(PyObject *resizable, const ResizableCall &model,
+                   llvm::ArrayRef<int64_t> gains, Arrays &arrays) {
+  void *stream = nullptr;
+  if (!findStream(arrays.tensors, stream))
+    return Outcome::PythonError;
+  auto allocate = [&](ssize_t position, PyObject *function, int64_t extent) {
+    Owned argument(py->newInteger(extent));
+    PyObject *array =
+        argument ? py->callWith(function, argument.get(), nullptr) : nullptr;
+    return !array                          ? Outcome::PythonError
+           : arrays.adopt(position, array) ? Outcome::Done
+                                           : Outcome::Declined;
+  };
+  Outcome outcome = Outcome::Done;
+  PyObject *outputs = py->field(resizable, Outputs);
+  for (ssize_t i = 0; i < py->length(outputs) && outcome == Outcome::Done;
+       ++i) {
+    PyObject *output = py->item(outputs, i);
+    outcome = allocate(integerAt(output, Position), py->field(output, Allocate),
+                       integerAt(output, Extent) +
+                           integerAt(output, PerRow) *
+                               gains[integerAt(output, Group)]);
+  }
+  if (outcome != Outcome::Done)
+    return outcome;
+
+  ResizedCall call(model, gains);
+  bool isRefused = false;
+  launch([&] { isRefused = !call.runOrAsk(arrays.tensors, stream); });
+  // Python says why, in the op's own words.
+  if (isRefused)
+    return Outcome::Declined;
+  if (!call.workspaceBytes)
+    return Outcome::Done;
+  outcome = allocate(-1, py->field(resizable, AllocateWorkspace),
+                     call.workspaceBytes + runtime::Plan::workspaceAlignment);
+  if (outcome == Outcome::Done)
+    launch([&] { call.run(arrays.tensors, stream); });
+  return outcome;
+}
+
+Outcome runAnyResized(PyObject *resizables, llvm::ArrayRef<int64_t> rows,
+                      Arrays &arrays) {
+  for (ssize_t index = 0; index < py->length(resizables); ++index) {
+    Owned resizable(retained(py->item(resizables, index)));
+    const auto *model =
+        std::bit_cast<const ResizableCall *>(integerAt(resizable.get(), Model));
+    if (auto gains = model->match(rows))
+      return runResized(resizable.get(), *model, *gains, arrays);
+  }
+  return Outcome::Declined;
 }
 
 /// Tells autograd of writes in place. Returns false with a Python error set.
@@ -197,37 +300,29 @@ bool markWritten(llvm::ArrayRef<PyObject *> outputs) {
   });
 }
 
-/// `repeat(known, settings, options, first_output, *arrays)` gives the outputs,
-/// or `None` if it has done nothing. `rethrow` is `rethrowFailure` as Python
-/// sees it, by way of which tvm-ffi converts an error.
+/// `repeat(known, resizable, settings, options, first_output, *arrays)` gives
+/// the outputs, or `None` if it has done nothing. `rethrow` is `rethrowFailure`
+/// as Python sees it, by way of which tvm-ffi converts an error.
 PyObject *repeat(PyObject *rethrow, PyObject **arguments, ssize_t count) {
-  llvm::ArrayRef<PyObject *> given(arguments + 4, arguments + count);
+  llvm::ArrayRef<PyObject *> given(arguments + 5, arguments + count);
+  PyObject *settings = arguments[2], *options = arguments[3];
   Arrays arrays(given.size());
-  Owned prepared = findPrepared(arguments[0], borrow(given, arrays),
-                                arguments[1], arguments[2]);
-  ssize_t address =
-      prepared ? py->integer(py->field(prepared.get(), Address)) : 0;
-  if (!address)
+  Signature words;
+  if (!borrow(given, arrays, words))
     return decline();
-
-  llvm::SmallVector<Owned, 4> allocated;
-  PyObject *allocations = py->field(prepared.get(), Allocations);
-  for (ssize_t index : llvm::seq(py->length(allocations))) {
-    PyObject *pair = py->item(allocations, index);
-    ssize_t position = py->integer(py->field(pair, 0));
-    PyObject *array =
-        allocated.emplace_back(py->call(py->field(pair, 1))).get();
-    if (!array)
-      return nullptr;
-    if (!arrays.set(position < 0 ? given.size() : position, array))
-      return decline();
+  Outcome outcome = Outcome::Declined;
+  if (Owned prepared = find(arguments[0], words, settings, options)) {
+    outcome = runPrepared(prepared.get(), arrays);
+  } else {
+    llvm::SmallVector<int64_t, 24> rows = extractRows(words);
+    if (Owned resizables = find(arguments[1], words, settings, options))
+      outcome = runAnyResized(resizables.get(), rows, arrays);
   }
-
-  if (!launch(*std::bit_cast<const BoundCall *>(address), arrays.tensors))
-    return nullptr;
+  if (outcome != Outcome::Done)
+    return outcome == Outcome::Declined ? decline() : nullptr;
   if (failure)
     return py->call(rethrow);
-  ssize_t first = py->integer(arguments[3]), end = std::ssize(given);
+  ssize_t first = py->integer(arguments[4]), end = std::ssize(given);
   if (!markWritten(given.drop_front(first)))
     return nullptr;
   PyObject *outputs = py->newList(end - first);

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build")).resolve()
-COMPILED = ("CMakeLists.txt", "cmake", "include", "lib", "python/CMakeLists.txt", "python/native")
+COMPILED = ("CMakeLists.txt", "cmake", "include", "lib", "python/CMakeLists.txt", "python/native", "tools")
 
 CALL = """
 import numpy, kernel_mlir as km

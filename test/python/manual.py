@@ -7,6 +7,7 @@ An `mlir` block must parse, and is saved if its first line names a file. In a `c
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Block(NamedTuple):
 
     @property
     def file_name(self) -> str | None:
-        named = re.match(r"// (\S+\.\w+)\n", self.text)
+        named = re.match(r"(?://|#) (\S+\.\w+)\n", self.text)
         return named[1] if named else None
 
 
@@ -31,7 +32,9 @@ def blocks(page: Path) -> list[Block]:
 
 def shell(command: str, folder: Path, given: str = "") -> str:
     """Tools in the folder's own `bin` come before the build's."""
-    path = os.pathsep.join([str(folder / "bin"), str(BUILD / "bin"), os.environ["PATH"]])
+    tblgen = re.findall(r"(?m)^KERNEL_TBLGEN:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[0]
+    tools = [folder / "bin", BUILD / "bin", Path(sys.executable).parent, Path(tblgen).parent]
+    path = os.pathsep.join([*map(str, tools), os.environ["PATH"]])
     done = subprocess.run(
         ["bash", "-c", command],
         cwd=folder,
@@ -57,7 +60,9 @@ def run_tool_examples(page: Path, folder: Path) -> None:
     for block in blocks(page):
         if block.language == "mlir":
             shell("kernel-opt", folder, block.text)
-            (folder / (block.file_name or "unnamed.mlir")).write_text(block.text)
+            # A block from `examples` is an excerpt of that file.
+            if not (path := folder / (block.file_name or "unnamed.mlir")).is_relative_to(folder / "examples"):
+                path.write_text(block.text)
         elif block.language == "console":
             for session in re.split(r"(?m)^\$ ", block.text.replace("\\\n", ""))[1:]:
                 command, *expected = session.splitlines()

@@ -42,6 +42,22 @@ def test_a_server_runs_from_bundles_alone(build, cache, tmp_path, simulator):
                 km.silu_and_mul(x)
 
 
+@pytest.mark.parametrize("target", ["sm_86", "sm_89"])
+def test_sm_80_bundles_serve_later_cards_where_they_fit(build, cache, tmp_path, simulator, target):
+    large = 'km.gemm(*[torch.ones(64, 64).half()] * 2, config={"m": 128, "n": 128, "k": 64, "stages": 4})'
+    (tmp_path / "calls.py").write_text(SCRIPT + large)
+    build("--targets=sm_80")
+    shutil.rmtree(cache)
+    x = torch.randn(7, 80).to(BF16)
+    with km.options(prebuilt=tmp_path / "bundles", target=target):
+        assert origins(km.gelu_and_mul, x) == {"prebuilt"}
+        assert_within_ulp(km.gelu_and_mul(x), gated(x, "gelu"), slack=1e-6)
+        with km.options(compile=False), pytest.raises(ValueError, match=r"for sm_80 needs 131072 bytes .* has 101376"):
+            eval(large)
+    with km.options(prebuilt=tmp_path / "bundles", target="sm_90a"):
+        assert origins(km.gelu_and_mul, x) == {"compiled"}
+
+
 def test_only_what_changed_is_rewritten(build, cache, tmp_path):
     build()
     shutil.rmtree(cache)

@@ -39,6 +39,17 @@ def test_the_key_covers_the_ir_the_target_and_the_compiler(monkeypatch):
     assert activation() == {"compiled"}
 
 
+def test_line_info_has_entries_of_its_own():
+    def has_lines():
+        restart()
+        return ".loc" in km.inspect(km.silu_and_mul, torch.ones(2, 16)).kernels[0].ptx
+
+    assert not has_lines()
+    with km.options(line_info=True):
+        assert has_lines()
+    assert not has_lines()
+
+
 def test_an_entry_keeps_readable_ir_and_ptx(cache):
     activation()
     for suffix, words in [(".source", "kernel.activation"), (".mlir", "tile.kernel"), (".ptx", ".entry")]:
@@ -107,12 +118,42 @@ def test_a_folder_that_cannot_be_made(cache):
     carries_on_with_one_warning("cannot be created")
 
 
-@pytest.mark.parametrize("how", ["writable by all", "owned by another"])
-def test_another_users_folder_is_not_trusted(cache, monkeypatch, how):
+@pytest.mark.parametrize("mode", [0o777, 0o1777, 0o2775])
+def test_a_shared_folder_is_used_through_a_private_one(cache, mode):
+    activation()
+    cache.chmod(mode)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        # What lies in the shared folder itself could be anyone's.
+        assert activation() == {"compiled"}
+        assert activation() == {"cache"}
+    assert _cache.folder() == cache / f"user-{os.geteuid()}"
+    assert _cache.folder().stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("how", ["a link", "writable by all"])
+def test_a_private_folder_that_was_planted_is_not_trusted(cache, tmp_path, how):
+    cache.mkdir()
+    cache.chmod(0o777)
+    if how == "a link":
+        _cache.folder().symlink_to(tmp_path)
+    else:
+        _cache.folder().mkdir()
+        _cache.folder().chmod(0o777)
+    carries_on_with_one_warning("not trusted")
+
+
+def test_a_file_that_others_can_write_is_rebuilt(cache):
+    activation()
+    for path in cache.rglob("*.bundle"):
+        path.chmod(0o666)
+    assert activation() == {"compiled"}
+    assert activation() == {"cache"}
+
+
+def test_another_users_folder_is_not_trusted(cache, monkeypatch):
     activation(48)
-    if how == "writable by all":
-        cache.chmod(0o777)
-    elif os.geteuid() == 0:
+    if os.geteuid() == 0:
         os.chown(cache, 12345, -1)
     else:
         monkeypatch.setattr(os, "geteuid", lambda: 12345)

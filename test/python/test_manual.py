@@ -82,10 +82,11 @@ def test_links_lead_somewhere() -> None:
     assert broken == []
 
 
-def test_the_new_op_is_shown_as_it_is_built() -> None:
-    """The lit suite builds and runs `examples/family`."""
-    shown = [block for block in blocks(NEW_OP) if block.file_name]
-    assert len(shown) >= 4
+@pytest.mark.parametrize(("page", "least"), [(NEW_OP, 4), (ROOT / "docs/embedding.md", 2)])
+def test_an_example_is_shown_as_it_is_built(page: Path, least: int) -> None:
+    """The lit suite builds and runs `examples/family` and `examples/embedding`."""
+    shown = [block for block in blocks(page) if str(block.file_name).startswith("examples/")]
+    assert len(shown) >= least
     for block in shown:
         excerpt = block.text.partition("\n")[2]
         assert excerpt in (ROOT / str(block.file_name)).read_text(), block.file_name

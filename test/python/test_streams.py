@@ -28,6 +28,13 @@ class Bare:
         return self._array.__dlpack_device__()
 
 
+def test_a_caller_that_cannot_allocate_is_lent_a_workspace(ptx_backend):
+    a, b, out = torch.randn(130, 67).half(), torch.randn(67, 35).half(), torch.zeros(130, 35).half()
+    assert km.inspect(km.gemm, a, b, out=out).workspace_bytes
+    km.gemm(Bare(a), Bare(b), out=Bare(out))
+    assert torch.equal(out, km.gemm(a, b))
+
+
 @pytest.fixture
 def x():
     """Its kernel is loaded, since loading may wait for the GPU and hide a wrong order."""

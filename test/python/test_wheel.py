@@ -1,13 +1,14 @@
 import importlib.util
+import os
 import subprocess
 import sys
 import zipfile
 
 import kernel_mlir as km
 import pytest
-from support import BUILD, ROOT, output_of
+from support import BUILD, EXAMPLES, ROOT, output_of
 
-SYSTEM_LIBRARIES = ("ld-linux", "libc.", "libgcc_s.", "libm.", "libstdc++.", "libtvm_ffi.", "libz.", "libzstd.")
+SYSTEM_LIBRARIES = ("ld-linux", "libc.", "libgcc_s.", "libm.", "libstdc++.", "libz.", "libzstd.")
 
 CALL = """
 import numpy, kernel_mlir as km
@@ -40,4 +41,19 @@ def test_the_wheel_is_small_and_self_contained(python, cache, tmp_path):
     assert needed
     assert [name for name in needed if not name.startswith(SYSTEM_LIBRARIES)] == []
     exported = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True).split()
-    assert {name[:10] for name in exported} == {"__tvm_ffi_"}
+    assert {name[:10] for name in exported} == {"__tvm_ffi_", "kernelMlir"}
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
+
+    assert ".entry" in run(
+        site / "bin/kernel-opt", EXAMPLES / "activation.mlir", "--kernel-to-nvvm=target=sm_80", "--emit=ptx"
+    )
+    assert "--lit-test" in run(site / "bin/kernel-lsp-server", "--help")
+    package = library.parent
+    flags = [f"-I{package}/include", f"-L{package}", "-lkernel_mlir", f"-Wl,-rpath,{package}"]
+    run("cc", EXAMPLES / "c/compile_module.c", *flags, "-o", "host")
+    run("./host", EXAMPLES / "activation.mlir", "sm_80", "a.bundle")
+    run(
+        site / "bin/kernel-run", "a.bundle", "--backend=simulator", "--check", f"--reference={EXAMPLES}/activation.mlir"
+    )

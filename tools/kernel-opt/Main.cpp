@@ -5,12 +5,15 @@
 #include "Resources.h"
 #include "Runtime/OutputFile.h"
 #include "Target/Compiler/SourceText.h"
+#include "kernel-mlir/Dialect/Kernel/TransformOps/TransformOps.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Registration.h"
 #include "kernel-mlir/Target/Compiler.h"
 #include "kernel-mlir/Target/Export.h"
 #include "kernel-mlir/Tools.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -39,29 +42,32 @@ struct OutputParser : cl::parser<Output> {
   }
 };
 
-cl::OptionCategory category("Input and output");
-cl::opt<std::string> inputPath(cl::Positional, cl::desc("<input file>"),
-                               cl::init("-"), cl::cat(category));
-cl::opt<std::string> outputPath("o", cl::desc("Where to write"),
-                                cl::value_desc("file"), cl::init("-"),
-                                cl::cat(category));
-cl::opt<Output, false, OutputParser> output(
-    "emit", cl::desc("What to write"), cl::init(Output::MLIR),
-    cl::cat(category),
-    cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
-               clEnumValN(Output::PTX, "ptx", "One PTX module"),
-               clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
-               clEnumValN(Output::Bundle, "bundle",
-                          "Launch plans and PTX, for the runtime"),
-               clEnumValN(Output::Resources, "resources",
-                          "Each kernel's registers, memory and occupancy"),
-               clEnumValN(Output::Layouts, "layouts",
-                          "A drawing of each tile's layout")));
-cl::opt<std::string> layoutToDraw(
-    "draw-layout", cl::value_desc("#tile.layout<...>"), cl::cat(category),
-    cl::desc("Draws one layout as a grid of threads and registers"));
+/// Not globals, since the shared library holds every tool.
+struct Flags {
+  cl::OptionCategory category{"Input and output"};
+  cl::opt<std::string> inputPath{cl::Positional, cl::desc("<input file>"),
+                                 cl::init("-"), cl::cat(category)};
+  cl::opt<std::string> outputPath{"o", cl::desc("Where to write"),
+                                  cl::value_desc("file"), cl::init("-"),
+                                  cl::cat(category)};
+  cl::opt<Output, false, OutputParser> output{
+      "emit", cl::desc("What to write"), cl::init(Output::MLIR),
+      cl::cat(category),
+      cl::values(clEnumValN(Output::MLIR, "mlir", "The IR (default)"),
+                 clEnumValN(Output::PTX, "ptx", "One PTX module"),
+                 clEnumValN(Output::Cubin, "cubin", "ptxas's output"),
+                 clEnumValN(Output::Bundle, "bundle",
+                            "Launch plans and PTX, for the runtime"),
+                 clEnumValN(Output::Resources, "resources",
+                            "Each kernel's registers, memory and occupancy"),
+                 clEnumValN(Output::Layouts, "layouts",
+                            "A drawing of each tile's layout"))};
+  cl::opt<std::string> layoutToDraw{
+      "draw-layout", cl::value_desc("#tile.layout<...>"), cl::cat(category),
+      cl::desc("Draws one layout as a grid of threads and registers")};
+};
 
-LogicalResult emit(ModuleOp module, raw_ostream &stream) {
+LogicalResult emit(ModuleOp module, Output output, raw_ostream &stream) {
   if (output == Output::Layouts)
     return drawLayouts(module, stream);
   if (output == Output::Bundle || output == Output::Resources) {
@@ -94,18 +100,20 @@ LogicalResult emit(ModuleOp module, raw_ostream &stream) {
 /// Runs last, and leaves nothing for the driver to print.
 struct EmitPass : PassWrapper<EmitPass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
-  explicit EmitPass(raw_ostream &stream) : stream(stream) {}
+  EmitPass(Output output, raw_ostream &stream)
+      : output(output), stream(stream) {}
 
   void runOnOperation() override {
-    if (failed(emit(getOperation(), stream)))
+    if (failed(emit(getOperation(), output, stream)))
       signalPassFailure();
     getOperation().getBody()->clear();
   }
 
+  Output output;
   raw_ostream &stream;
 };
 
-LogicalResult run(StringRef inputName, StringRef outputName,
+LogicalResult run(StringRef inputName, StringRef outputName, Output output,
                   DialectRegistry &registry) {
   std::string error;
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputName, &error);
@@ -131,7 +139,7 @@ LogicalResult run(StringRef inputName, StringRef outputName,
   if (!printsIR)
     config.setPassPipelineSetupFn([&](PassManager &pm) {
       LogicalResult status = given.setupPassPipeline(pm);
-      pm.addPass(std::make_unique<EmitPass>(stream));
+      pm.addPass(std::make_unique<EmitPass>(output, stream));
       return status;
     });
   if (failed(MlirOptMain(printsIR ? stream : llvm::nulls(), std::move(*text),
@@ -150,13 +158,18 @@ LogicalResult run(StringRef inputName, StringRef outputName,
 } // namespace
 
 int mlir::kernel::kernelOptMain(int argc, char **argv) {
+  static Flags flags;
   // So far the only other flags are those of LLVM's optimiser and back end.
-  cl::HideUnrelatedOptions(category);
+  cl::HideUnrelatedOptions(flags.category);
   DialectRegistry registry;
   registerDialects(registry);
+  registerTransformOps(registry);
   registerPasses();
+  transform::registerInterpreterPass();
+  transform::registerPreloadLibraryPass();
   registerCanonicalizer();
   registerCSE();
+  registerGpuAsyncRegionPass();
   registerLoopInvariantCodeMotion();
   registerSymbolDCE();
   bufferization::registerOneShotBufferizePass();
@@ -168,10 +181,11 @@ int mlir::kernel::kernelOptMain(int argc, char **argv) {
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
-        MlirOptMain(argc, argv, inputPath, outputPath, registry));
+        MlirOptMain(argc, argv, flags.inputPath, flags.outputPath, registry));
   llvm::setBugReportMsg("kernel-opt crashed, which is a bug in kernel-mlir.\n");
   llvm::InitLLVM init(argc, argv);
-  if (layoutToDraw.getNumOccurrences())
-    return asMainReturnCode(drawLayout(layoutToDraw, llvm::outs()));
-  return asMainReturnCode(run(inputPath, outputPath, registry));
+  if (flags.layoutToDraw.getNumOccurrences())
+    return asMainReturnCode(drawLayout(flags.layoutToDraw, llvm::outs()));
+  return asMainReturnCode(
+      run(flags.inputPath, flags.outputPath, flags.output, registry));
 }

@@ -23,41 +23,44 @@ namespace {
 
 enum class Backend { Cuda, Simulator, Reference };
 
-cl::OptionCategory category("Options");
-cl::opt<std::string> path(cl::Positional, cl::Required,
-                          cl::desc("<.mlir file or bundle>"),
-                          cl::cat(category));
-cl::opt<std::string> backendName(
-    "backend", cl::cat(category), cl::value_desc("name"),
-    cl::desc(
-        "cuda, simulator or reference; by default the GPU if there is one"));
-cl::opt<std::string>
-    target("target", cl::cat(category), cl::value_desc("sm_XX"),
-           cl::desc("The GPU to compile for; by default the device's own"));
-cl::opt<std::string>
-    functionName("function", cl::cat(category), cl::value_desc("name"),
-                 cl::desc("Which function to run, if there are several"));
-cl::list<std::string> extentFlags("extent", cl::CommaSeparated,
-                                  cl::cat(category), cl::value_desc("name=N"),
-                                  cl::desc("Sets a dynamic extent"));
-cl::list<std::string> inputFlags(
-    "input", cl::cat(category), cl::value_desc("name=value"),
-    cl::desc("Fills an argument from a .npy file, or with a number"));
-cl::list<std::string>
-    outputFlags("output", cl::cat(category), cl::value_desc("name=file"),
-                cl::desc("Saves an argument as .npy afterwards; - prints it"));
-cl::opt<uint64_t> seed("seed", cl::cat(category),
-                       cl::desc("For random data and the simulator's order"));
-cl::opt<std::string> ordering(
-    "ordering", cl::init("random"), cl::cat(category),
-    cl::desc("When the simulator's copies land: early, late or random"));
-cl::opt<bool> shouldCheck("check", cl::cat(category),
-                          cl::desc("Compares with the reference backend"));
-cl::opt<std::string> referencePath(
-    "reference", cl::cat(category), cl::value_desc("file"),
-    cl::desc("The .mlir file to check against, if not the input"));
-cl::opt<bool> shouldBenchmark("benchmark", cl::cat(category),
-                              cl::desc("Prints the median time of a call"));
+/// Not globals, since the shared library holds every tool.
+struct Flags {
+  cl::OptionCategory category{"Options"};
+  cl::opt<std::string> path{cl::Positional, cl::Required,
+                            cl::desc("<.mlir file or bundle>"),
+                            cl::cat(category)};
+  cl::opt<std::string> backendName{
+      "backend", cl::cat(category), cl::value_desc("name"),
+      cl::desc(
+          "cuda, simulator or reference; by default the GPU if there is one")};
+  cl::opt<std::string> target{
+      "target", cl::cat(category), cl::value_desc("sm_XX"),
+      cl::desc("The GPU to compile for; by default the device's own")};
+  cl::opt<std::string> functionName{
+      "function", cl::cat(category), cl::value_desc("name"),
+      cl::desc("Which function to run, if there are several")};
+  cl::list<std::string> extentFlags{"extent", cl::CommaSeparated,
+                                    cl::cat(category), cl::value_desc("name=N"),
+                                    cl::desc("Sets a dynamic extent")};
+  cl::list<std::string> inputFlags{
+      "input", cl::cat(category), cl::value_desc("name=value"),
+      cl::desc("Fills an argument from a .npy file, or with a number")};
+  cl::list<std::string> outputFlags{
+      "output", cl::cat(category), cl::value_desc("name=file"),
+      cl::desc("Saves an argument as .npy afterwards; - prints it")};
+  cl::opt<uint64_t> seed{"seed", cl::cat(category),
+                         cl::desc("For random data and the simulator's order")};
+  cl::opt<std::string> ordering{
+      "ordering", cl::init("random"), cl::cat(category),
+      cl::desc("When the simulator's copies land: early, late or random")};
+  cl::opt<bool> shouldCheck{"check", cl::cat(category),
+                            cl::desc("Compares with the reference backend")};
+  cl::opt<std::string> referencePath{
+      "reference", cl::cat(category), cl::value_desc("file"),
+      cl::desc("The .mlir file to check against, if not the input")};
+  cl::opt<bool> shouldBenchmark{"benchmark", cl::cat(category),
+                                cl::desc("Prints the median time of a call")};
+};
 
 /// Prints an error and exits.
 ExitOnError orExit("kernel-run: ");
@@ -69,7 +72,7 @@ std::unique_ptr<MemoryBuffer> readFile(StringRef name) {
   return std::move(*file);
 }
 
-Expected<Backend> chooseBackend() {
+Expected<Backend> chooseBackend(StringRef backendName) {
   if (backendName == "cuda")
     return Backend::Cuda;
   if (backendName == "simulator")
@@ -87,12 +90,12 @@ Expected<Backend> chooseBackend() {
   return Backend::Simulator;
 }
 
-std::unique_ptr<runtime::Driver> makeSimulator() {
+std::unique_ptr<runtime::Driver> makeSimulator(const Flags &flags) {
   simulator::Options options;
-  if (!target.empty())
-    options.target = orExit(GpuTarget::lookup(target)).name;
-  options.ordering = orExit(simulator::parseOrdering(ordering));
-  options.seed = seed;
+  if (!flags.target.empty())
+    options.target = orExit(GpuTarget::lookup(flags.target)).name;
+  options.ordering = orExit(simulator::parseOrdering(flags.ordering));
+  options.seed = flags.seed;
   return orExit(simulator::createSimulator(options));
 }
 
@@ -147,35 +150,36 @@ void benchmark(Runner &runner, std::vector<HostTensor> tensors,
 int mlir::kernel::kernelRunMain(int argc, char **argv) {
   setBugReportMsg("kernel-run crashed, which is a bug in kernel-mlir.\n");
   InitLLVM init(argc, argv);
-  cl::HideUnrelatedOptions(category);
+  static Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
   if (!parseFlags(argc, argv, "Runs a function of kernel ops\n"))
     return 1;
-  Assignments extents = orExit(parseAssignments("extent", extentFlags));
-  Assignments inputs = orExit(parseAssignments("input", inputFlags));
-  Assignments outputs = orExit(parseAssignments("output", outputFlags));
-  if (!target.empty())
-    orExit(GpuTarget::lookup(target));
-  std::unique_ptr<MemoryBuffer> file = readFile(path);
+  Assignments extents = orExit(parseAssignments("extent", flags.extentFlags));
+  Assignments inputs = orExit(parseAssignments("input", flags.inputFlags));
+  Assignments outputs = orExit(parseAssignments("output", flags.outputFlags));
+  if (!flags.target.empty())
+    orExit(GpuTarget::lookup(flags.target));
+  std::unique_ptr<MemoryBuffer> file = readFile(flags.path);
 
-  Backend backend = orExit(chooseBackend());
+  Backend backend = orExit(chooseBackend(flags.backendName));
   std::unique_ptr<runtime::Driver> simulated =
-      backend == Backend::Simulator ? makeSimulator() : nullptr;
+      backend == Backend::Simulator ? makeSimulator(flags) : nullptr;
   std::unique_ptr<Runner> runner = orExit(
       backend == Backend::Reference
-          ? Runner::onReference(*file, functionName)
-          : Runner::onDevice(*file, functionName, target,
+          ? Runner::onReference(*file, flags.functionName)
+          : Runner::onDevice(*file, flags.functionName, flags.target,
                              simulated ? *simulated
                                        : orExit(runtime::getCudaDriver())));
   std::unique_ptr<Runner> reference;
-  if (shouldCheck)
+  if (flags.shouldCheck)
     reference = orExit(Runner::onReference(
-        referencePath.empty() ? *file : *readFile(referencePath),
-        functionName));
+        flags.referencePath.empty() ? *file : *readFile(flags.referencePath),
+        flags.functionName));
   for (const auto &[name, destination] : outputs)
     orExit(findParameter(runner->parameters(), name));
 
   std::vector<HostTensor> tensors =
-      orExit(makeArguments(runner->parameters(), extents, inputs, seed));
+      orExit(makeArguments(runner->parameters(), extents, inputs, flags.seed));
   outs() << runner->describe() << "\n";
   printArguments(tensors);
   outs().flush();
@@ -196,7 +200,7 @@ int mlir::kernel::kernelRunMain(int argc, char **argv) {
   }
   if (reference && !check(tensors, expected, outs()))
     return 1;
-  if (shouldBenchmark)
+  if (flags.shouldBenchmark)
     benchmark(*runner, std::move(tensors), backend);
   return 0;
 }

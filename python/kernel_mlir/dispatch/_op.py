@@ -2,7 +2,8 @@
 
 An op is a dataclass of its arguments that sizes its outputs and writes its IR. That
 runs once for each distinct set of shapes, strides and settings. A repeated call
-only finds what was prepared, allocates its outputs and launches.
+only finds what was prepared, allocates its outputs and launches. So does one that
+differs from earlier ones only in its rows: see `_resize`.
 
 The rules on operands are in the op's verifier and its plan, not here. A wrong call
 fails to compile or to bind, and the verifier is then asked to say why.
@@ -11,6 +12,8 @@ fails to compile or to bind, and the verifier is then asked to say why.
 from __future__ import annotations
 
 import dataclasses
+import functools
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -25,7 +28,7 @@ from ..runtime._calls import Prepared, Step
 from ..runtime._options import Options
 from ..support._errors import CompileError
 from ..tuning import _autotune
-from . import _verify
+from . import _resize, _verify
 
 Output = Tensor | None
 """As an annotation, it marks a tensor that the op writes, and allocates if it is not given."""
@@ -34,6 +37,8 @@ Dispatch = Callable[[Sequence[Array], tuple[Any, ...]], list[Array]]
 """Takes an op's tensors and settings, and returns its outputs."""
 
 _REMEMBERED_CALLS = 16384
+_MOST_RESIZABLES = 32
+"""Among calls that differ only in each tensor's first extent."""
 _SETTING_TYPES: dict[str, type] = {"float": numbers.Real, "int": numbers.Integral, "bool": int, "str": str}
 
 
@@ -77,6 +82,13 @@ class Arguments:
         """Whether the autotuner may choose the last setting, which holds the op's attributes."""
         return False
 
+    def is_resizable(self) -> bool:
+        """Whether the plan checks all that matters about the extents that the IR leaves dynamic.
+
+        Calls that differ only in those may then skip `outputs` and `functions`.
+        """
+        return False
+
 
 class Op:
     """Dispatches calls of one op."""
@@ -91,6 +103,7 @@ class Op:
         self.settings = list(self.annotations)[len(self.tensors) :]
         self._first_output = len(self.inputs)
         self._prepared: dict[tuple[object, ...], Prepared] = {}
+        self._resizable: dict[tuple[object, ...], list[_resize.Resizable]] = {}
 
     def run(self, arrays: Sequence[Array], settings: tuple[Any, ...], special: Dispatch | None = None) -> list[Array]:
         """Returns the outputs, with None for those not asked for. This is the hot path.
@@ -104,7 +117,7 @@ class Op:
                 _torch_tensors.refuse_tangent(name, array, self.name)
         options = _options.scoped.get() or _options.defaults
         try:
-            outputs = _repeat(self._prepared, settings, options, self._first_output, *arrays)
+            outputs = _repeat(self._prepared, self._resizable, settings, options, self._first_output, *arrays)
         except _native.MissingImage:
             outputs = None
         if outputs is not None:
@@ -159,7 +172,56 @@ class Op:
         if len(self._prepared) >= _REMEMBERED_CALLS:
             self._prepared.clear()
         self._prepared[key] = prepared
+        if prepared.address and prepared.steps[0].function.module and _frameworks.is_torch(like):
+            self._generalise(like, signature, tensors, settings, options, prepared.steps[0].function)
         return prepared
+
+    def _generalise(
+        self,
+        like: Array,
+        signature: bytes,
+        tensors: Sequence[Tensor | None],
+        settings: tuple[Any, ...],
+        options: Options,
+        function: _programs.Function,
+    ) -> None:
+        arguments = self.arguments(*tensors, *settings)
+        if not arguments.is_resizable() or arguments.for_verifier() not in (arguments, None):
+            return
+        # Each range of rows has its own tuned tile.
+        if arguments.is_tunable() and (options.autotune or _autotune.prebuilt_winners(function.backend, options)):
+            return
+        if len(self._resizable) >= _REMEMBERED_CALLS:
+            self._resizable.clear()
+        key = (_native.without_rows(signature), settings, options)
+        known = self._resizable.get(key)
+        if known is None:
+            # Probing costs several calls, so it waits until the rows are seen to change.
+            self._resizable[key] = []
+        elif len(known) < _MOST_RESIZABLES:
+            sketch = functools.partial(self._sketch, settings)
+            found = _resize.generalise(like, tensors, sketch, function.runner, arguments.allows_overlap())
+            if found and all(found.fixed != each.fixed for each in known):
+                known.append(found)
+
+    def _sketch(self, settings: Sequence[Any], tensors: Sequence[Tensor | None]) -> _resize.Sketch | None:
+        try:
+            arguments, shapes = self.describe(tensors, settings)
+            self.check_outputs(tensors, shapes)
+            outputs = self._outputs(tensors, shapes)
+            function, *others = itertools.islice(arguments.functions(outputs), 2)
+        except (TypeError, ValueError):
+            return None
+        allocated = [output for output in outputs.values() if tensors[output.source] is None]
+        return None if others else _resize.Sketch(function.text(), function.operands, allocated)
+
+    def _outputs(self, tensors: Sequence[Tensor | None], shapes: Mapping[str, Shape]) -> dict[str, Tensor]:
+        """The caller's, or those that would be allocated."""
+        outputs = {}
+        for name, (extents, dtype) in shapes.items():
+            position = self.tensors.index(name)
+            outputs[name] = tensors[position] or Tensor(name, dtype, extents, compact_strides(extents), position)
+        return outputs
 
     def check_settings(self, settings: Sequence[object], also: tuple[type, ...] = ()) -> None:
         for name, value in zip(self.settings, settings):
@@ -220,12 +282,12 @@ class Op:
     ) -> Prepared:
         first = next(filter(None, tensors))
 
-        outputs, allocations = {}, []
-        for name, (extents, dtype) in shapes.items():
-            position = self.tensors.index(name)
-            outputs[name] = tensors[position] or Tensor(name, dtype, extents, compact_strides(extents), position)
-            if tensors[position] is None:
-                allocations.append((position, _frameworks.allocator(like, extents, dtype, name)))
+        outputs = self._outputs(tensors, shapes)
+        allocations = [
+            (output.source, _frameworks.allocator(like, output.shape, output.dtype, name))
+            for name, output in outputs.items()
+            if tensors[output.source] is None
+        ]
 
         def modules_with(config: str | None) -> dict[str, str]:
             changed, _ = self.describe(tensors, (*settings[:-1], config))
@@ -264,7 +326,9 @@ class Op:
                 ) from None
             operands = [x.for_binding() if isinstance(x, Tensor) else x for x in function.operands]
             steps.append(Step(loaded, *_native.bind(loaded.runner, operands, arguments.allows_overlap())))
-        if workspace_bytes := max((step.workspace_bytes for step in steps), default=0):
+        workspace_bytes = max((step.workspace_bytes for step in steps), default=0)
+        # For a framework that cannot allocate one, the driver lends the workspace.
+        if workspace_bytes and _frameworks.namespace(like):
             allocations.append((-1, _frameworks.allocator(like, (workspace_bytes,), "uint8", "a workspace")))
 
         runs = [step.run for step in steps]

@@ -55,19 +55,35 @@ def allocator(like: Array, shape: tuple[int, ...], dtype: str, name: str) -> All
     return functools.partial(module.empty, shape, getattr(module, dtype))
 
 
+def resizable_allocator(like: Array, shape: tuple[int, ...], dtype: str, axis: int) -> Callable[[int], Array]:
+    """For PyTorch tensors of `shape`, but with any extent along `axis`."""
+    empty, kind = _torch_empty(like.device), getattr(torch, dtype)
+    before, after, strides = shape[:axis], shape[axis + 1 :], compact_strides(shape)
+    if axis == 0:
+        return lambda extent: empty((extent, *after), strides, kind)
+    outer, inner = compact_strides(before), strides[axis:]
+    return lambda extent: empty((*before, extent, *after), (*[n * extent * inner[0] for n in outer], *inner), kind)
+
+
 def _torch_allocator(shape: tuple[int, ...], dtype: object, device: Any) -> Allocator:
+    return functools.partial(_torch_empty(device), shape, compact_strides(shape), dtype)
+
+
+def _torch_empty(device: Any) -> Callable[[tuple[int, ...], tuple[int, ...], object], Array]:
     """`torch.empty` costs more than a launch, so where possible this allocates as Inductor's code does: from the same
     pool, but past the dispatcher, and only on the current device."""
-    general = functools.partial(torch.empty, shape, dtype=dtype, device=device)
+
+    def general(shape: tuple[int, ...], _: tuple[int, ...], dtype: object) -> Array:
+        return torch.empty(shape, dtype=dtype, device=device)
+
     try:
-        direct = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}")
+        direct: Callable[..., Array] = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}")
     except AttributeError:
         return general
-    on_current = functools.partial(direct, shape, compact_strides(shape), dtype)
     if device.type == "cpu" or torch.cuda.device_count() == 1:
-        return on_current
+        return direct
     current, index = torch.cuda.current_device, device.index
-    return lambda: on_current() if current() == index else general()
+    return lambda shape, strides, dtype: (direct if current() == index else general)(shape, strides, dtype)
 
 
 def is_read_only(array: Array) -> bool:

@@ -34,6 +34,9 @@ class GatedActivation(Arguments):
     def gate(self) -> Gate:
         return Gate(self.activation, self.limit, self.slope, self.shift)
 
+    def is_resizable(self) -> bool:
+        return True
+
     def allows_overlap(self) -> bool:
         return self.enable_pdl is None or bool(self.enable_pdl)
 
@@ -115,6 +118,9 @@ class Softcap(Arguments):
     out: Output
     softcap_const: float
 
+    def is_resizable(self) -> bool:
+        return True
+
     def outputs(self) -> dict[str, Shape]:
         _check_cap("softcap_const", self.softcap_const)
         return {"out": Shape(self.x.shape, F32)}
@@ -127,6 +133,9 @@ class Softcap(Arguments):
 class SoftcapInPlace(Arguments):
     full_logits: Output
     final_logit_softcapping: float
+
+    def is_resizable(self) -> bool:
+        return True
 
     def outputs(self) -> dict[str, Shape]:
         if self.full_logits is None:

@@ -73,6 +73,9 @@ class DeltaRule(Arguments):
         states = tuple(max(extent, 0) for extent in self._states())
         return dataclasses.replace(self, initial_state=Tensor("initial_state", F32, states, compact_strides(states)))
 
+    def is_resizable(self) -> bool:
+        return True
+
     def words(self) -> Mapping[str, str]:
         return {
             "a_log": "A_log",

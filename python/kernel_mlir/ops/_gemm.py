@@ -23,6 +23,9 @@ class _Product(Arguments):
     batch_invariant: bool
     config: str | None
 
+    def is_resizable(self) -> bool:
+        return True
+
     def is_tunable(self) -> bool:
         # A tile for each range of rows would make a row's bits depend on M.
         return self.config is None and not self.batch_invariant

@@ -43,6 +43,20 @@ class Entry(NamedTuple):
 
 
 def folder() -> Path:
+    """The chosen folder, or where that is shared as a container's volume is, this user's own folder inside it."""
+    root = _chosen_folder()
+    with contextlib.suppress(OSError):
+        status = root.stat()
+        if stat.S_ISDIR(status.st_mode) and status.st_uid in (os.geteuid(), 0) and not _is_trusted(status):
+            return root / f"user-{os.geteuid()}"
+    return root
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def _chosen_folder() -> Path:
     if chosen := _settings.folder("KERNEL_MLIR_CACHE_DIR"):
         return Path(chosen)
     return Path(_settings.folder("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "kernel-mlir"
@@ -82,11 +96,12 @@ def trusted_folder() -> Path | None:
     root = folder()
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = root.stat()
+        # In a shared folder, anyone could have left a link under our name.
+        status = root.stat() if root == _chosen_folder() else root.lstat()
     except OSError as error:
         warn_once(root, f"cannot be created ({error.strerror})")
         return None
-    if status.st_uid not in (os.geteuid(), 0) or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+    if not _is_trusted(status):
         warn_once(root, "is not trusted, since another user can write to it")
         return None
     return root
@@ -101,7 +116,10 @@ def warn_once(root: Path, problem: str) -> None:
 
 def _read(path: Path) -> list[Program] | None:
     try:
-        data, name = path.read_bytes(), path.stem.encode()
+        with path.open("rb") as file:
+            # Whoever shares the folder above ours could have swapped it since it was checked.
+            data = file.read() if _is_trusted(os.fstat(file.fileno())) else b""
+        name = path.stem.encode()
         # The name at the end shows a sound file that is in another's place.
         programs = _native.read_bundle(data[: -len(name)]) if data.endswith(name) else None
     except (OSError, ValueError):

@@ -79,8 +79,8 @@ def _programs(programs: Any) -> list[Program]:
 class Compilation:
     """A module compiled as far as its plans. Each kernel is finished on request."""
 
-    def __init__(self, source: str, target: str) -> None:
-        self._handle = _library.compile(source, target)
+    def __init__(self, source: str, target: str, line_info: bool = False) -> None:
+        self._handle = _library.compile(source, target, line_info)
 
     def programs(self) -> list[Program]:
         return _programs(_library.programs(self._handle))
@@ -109,6 +109,11 @@ def refusal(source: str) -> str:
 
 def target_name(spelling: str) -> str:
     return str(_library.target_name(spelling))
+
+
+def shared_bytes(target: str) -> int:
+    """The most that one block can have."""
+    return int(_library.shared_bytes(target))
 
 
 def lay_out_tiles(source: str, stages: int, locations: bool) -> str:
@@ -211,6 +216,23 @@ def bind(runner: Runner, operands: Sequence[object], overlap: bool) -> tuple[Cal
     """Returns a function of the call's tensors, its workspace's size, its kernels' names and its address."""
     run, workspace_bytes, kernels, address = _library.bind(runner.handle, operands, overlap)
     return functools.partial(runner.call, run), workspace_bytes, [str(kernel) for kernel in kernels], address
+
+
+def without_rows(signature: bytes) -> bytes:
+    """What calls have in common that differ only in each tensor's first extent above 1."""
+    return bytes(_library.without_rows(signature))
+
+
+def bind_resizable(
+    runner: Runner,
+    operands: Sequence[object],
+    overlap: bool,
+    rows: Sequence[Sequence[int]],
+    growths: Sequence[Sequence[int]],
+) -> tuple[Handle, int]:
+    """Returns a `ResizableCall` of `native/Resize.h`, and its address."""
+    owner, address = _library.bind_resizable(runner.handle, operands, overlap, rows, growths)
+    return owner, address
 
 
 def repeaters(

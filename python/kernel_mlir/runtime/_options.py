@@ -22,6 +22,7 @@ Retile = Callable[[str | None], dict[str, str]]
 """Gives the modules of a call with some attributes, and their functions' names."""
 
 _CHOICES = {"backend": (None, "cuda", "simulator", "reference"), "ordering": ("early", "late", "random")}
+_NUMBERS = ("check", "compile", "cache", "autotune", "seed", "sm_count", "largest_cluster", "global_races", "line_info")
 
 
 class Changes(TypedDict, total=False):
@@ -37,6 +38,7 @@ class Changes(TypedDict, total=False):
     sm_count: int
     largest_cluster: int
     global_races: bool
+    line_info: bool
     edit_ptx: Callable[[str, str], str] | None
 
 
@@ -56,6 +58,7 @@ class Options:
     sm_count: int = 4
     largest_cluster: int = 8
     global_races: bool = True
+    line_info: bool = False
     edit_ptx: Callable[[str, str], str] | None = None
     observer: Callable[[Prepared], None] | None = None
     """If set, it is shown each call, which then launches nothing."""
@@ -71,7 +74,7 @@ class Options:
         for name, choices in _CHOICES.items():
             if values[name] not in choices:
                 raise ValueError(f"{name} is {values[name]!r}; it must be one of {', '.join(map(repr, choices))}")
-        for name in ("check", "compile", "cache", "autotune", "seed", "sm_count", "largest_cluster", "global_races"):
+        for name in _NUMBERS:
             if not isinstance(values[name], int):
                 kind = type(getattr(Options, name)).__name__
                 raise TypeError(f"{name} is {values[name]!r}; it must be of type {kind}")
@@ -145,6 +148,8 @@ def options(**changes: Unpack[Changes]) -> contextlib.AbstractContextManager[Non
         sm_count: The simulator's multiprocessors.
         largest_cluster: The most blocks in one of the simulator's clusters: 1, 2, 4 or 8.
         global_races: Whether the simulator reports races in global memory.
+        line_info: Keep the IR's lines in the PTX, for profilers and the simulator's
+            reports. Prebuilt bundles have none, so they are passed over.
         edit_ptx: Given a kernel's name and PTX, returns the PTX to load instead.
     """
     return using(current().changed(changes))

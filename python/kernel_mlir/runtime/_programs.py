@@ -22,6 +22,8 @@ from ._native import Handle, Image, Program, Runner
 from ._options import Options
 
 SIMULATED_TARGET = "sm_90a"
+_SERVED_BY = {"sm_86": ("sm_80",), "sm_89": ("sm_86", "sm_80")}
+"""Older targets with the same tensor cores and copies, whose prebuilt code is used in place of compiling."""
 
 _counts: collections.Counter[str] = collections.Counter(prebuilt=0, cache=0, compiled=0)
 _lock = threading.Lock()
@@ -88,22 +90,36 @@ class Module:
         self._images: dict[str, Image] = {}
         self._lock = threading.RLock()
         self._compilation: _native.Compilation | None = None
-        self._is_prebuilt = False
-        self.programs = self._prebuilt(options) or self._fetch(options, "the plans", self._build_plans)
+        self._line_info = bool(options.line_info)
+        prebuilt = [] if self._line_info else self._prebuilt(options)
+        limit = _native.shared_bytes(target)
+        fitting = [each for each in prebuilt if all(i.shared_bytes <= limit for p in each for i in p.images)]
+        self._is_prebuilt = bool(fitting)
+        try:
+            self.programs = fitting[0] if fitting else self._fetch(options, "the plans", self._build_plans)
+        except NotCompiledError:
+            if not prebuilt:
+                raise
+            # Some of its kernels may fit. A call that needs another is refused, with the sizes.
+            self.programs, self._is_prebuilt = prebuilt[0], True
 
-    def _prebuilt(self, options: Options) -> list[Program]:
+    def _prebuilt(self, options: Options) -> list[list[Program]]:
+        """The module's programs for each target that could serve ours, best first."""
+        targets = [self.target, *_SERVED_BY.get(self.target, ())]
+        found: dict[str, list[Program]] = {}
         for folder in map(Path, options.prebuilt):
             if not folder.is_dir():
                 raise ValueError(f"prebuilt names {folder}, which is not a folder")
             for path in sorted(folder.glob("*" + bundle_suffix(self.source))):
                 try:
-                    programs = [p for p in _native.read_bundle(path.read_bytes(), path) if p.target == self.target]
+                    programs = _native.read_bundle(path.read_bytes(), path)
                 except ValueError as error:
                     raise ValueError(f"{path}: {error}") from None
-                if programs:
-                    self._is_prebuilt = True
-                    return programs
-        return []
+                for target in {program.target for program in programs} - found.keys():
+                    found[target] = [program for program in programs if program.target == target]
+                if self.target in found:
+                    return [found[self.target]]
+        return [found[target] for target in targets if target in found]
 
     def _fetch(self, options: Options, item: str, build: Callable[[], _cache.Built]) -> list[Program]:
         def permitted() -> _cache.Built:
@@ -114,11 +130,12 @@ class Module:
                 )
             return build()
 
-        return _cache.fetch(self.source, self.target, item, permitted) if options.cache else permitted()[0]
+        key = item + " with line info" * self._line_info
+        return _cache.fetch(self.source, self.target, key, permitted) if options.cache else permitted()[0]
 
     def compilation(self) -> _native.Compilation:
         with self._lock:
-            self._compilation = self._compilation or _native.Compilation(self.source, self.target)
+            self._compilation = self._compilation or _native.Compilation(self.source, self.target, self._line_info)
             return self._compilation
 
     def _build_plans(self) -> _cache.Built:
@@ -157,13 +174,13 @@ class Function(NamedTuple):
 
 
 def find_module(source: str, target: str, options: Options) -> Module:
-    key = (source, target, options.prebuilt)
+    key = (source, target, (options.prebuilt, options.line_info))
     return _modules.get(key) or _modules.setdefault(key, Module(source, target, options))
 
 
 def load(source: str, backend: Backend, options: Options) -> dict[str, Function]:
     """A module's public functions, by name."""
-    key = (source, backend.target, id(backend.driver), options.prebuilt, options.edit_ptx)
+    key = (source, backend.target, id(backend.driver), options.prebuilt, options.line_info, options.edit_ptx)
     if key not in _loaded:
         _loaded.setdefault(key, {function.plan["name"]: function for function in _load(source, backend, options)})
     return _loaded[key]

@@ -88,18 +88,21 @@ Expected<std::string> generateCode(LLVMUnit unit, TargetMachine &machine,
 /// older drivers.
 static int ptxVersionOf(const Module &module, const GpuTarget &target) {
   int version = target.ptxVersion;
-  for (const Function &function : module) {
-    // Conversions of e4m3 came to sm_90 first.
-    if (function.isIntrinsic() && function.getName().contains("e4m3") &&
-        !target.isHopper())
-      version = std::max(version, 81);
+  // Conversions of e4m3 came to sm_90 first.
+  if (!target.isHopper() && any_of(module, [](const Function &function) {
+        return function.isIntrinsic() && function.getName().contains("e4m3");
+      }))
+    version = std::max(version, 81);
+  for (const Function &function : module)
     for (const Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallInst>(&instruction))
-        if (auto *text = dyn_cast<InlineAsm>(call->getCalledOperand()))
-          if (text->getAsmString().contains("mma.sync") &&
-              text->getAsmString().contains("e4m3"))
+        if (auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
+          StringRef text = code->getAsmString();
+          if (text.contains("mma.sync") && text.contains("e4m3"))
             version = std::max(version, 84);
-  }
+          if (text.contains("st.async"))
+            version = std::max(version, 81);
+        }
   return version;
 }
 

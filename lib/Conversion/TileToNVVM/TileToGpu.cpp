@@ -182,7 +182,7 @@ LogicalResult Lowering::lowerOp(Operation *op) {
         lower(op);
         return success();
       })
-      .Case<DrainOp, ClusterSumOp>([&](auto op) {
+      .Case<DrainOp, ClusterSumOp, PrintOp, AssertOp>([&](auto op) {
         lower(op);
         return success();
       })
@@ -268,6 +268,9 @@ static LogicalResult checkLength(KernelOp kernel) {
   constexpr int64_t limit = 1 << 17;
   int64_t instructions = 0;
   kernel.walk([&](Operation *op) {
+    if (auto print = dyn_cast<PrintOp>(op); print && print.firstTile())
+      if (LayoutAttr layout = layoutOf(print.firstTile().getType()))
+        instructions += 32 * countOf(layout.getReg());
     bool isMath = isa<math::MathDialect>(op->getDialect());
     if (!isMath && !isa<arith::ArithDialect>(op->getDialect()))
       return;

@@ -14,6 +14,7 @@ STATEMENT = re.compile(
 BLOCK_BARRIER = r"(bar|barrier)(\.cta)?\.sync"
 BARRIER = rf"{BLOCK_BARRIER}|bar\.warp\.sync"
 PIPE_WAIT = r"mbarrier\.try_wait"
+TMA_LOAD = r"cp\.async\.bulk\.tensor\S*shared::cluster\.global"
 SITE = (
     rf"{BARRIER}|(bar|barrier)(\.cta)?\.arrive|barrier\.cluster\.arrive|fence\.|membar\.|{PIPE_WAIT}"
     r"|wgmma\.(fence|wait_group)|cp\.async(\.bulk)?\.wait|griddepcontrol\.wait"
@@ -108,8 +109,7 @@ def deleted(ptx, site):
 
 def only_follows_a_loader(site):
     ahead = [other for other in site.reach("after", "no instruction") if other]
-    loads = r"cp\.async\.bulk\.tensor\S*shared::cluster\.global"
-    return any(other.is_a(r"wgmma\.mma") for other in ahead) and not any(other.is_a(loads) for other in ahead)
+    return any(other.is_a(r"wgmma\.mma") for other in ahead) and not any(other.is_a(TMA_LOAD) for other in ahead)
 
 
 def most_groups_in_flight(wait, family, limit):
@@ -185,6 +185,9 @@ def why_redundant(site, dependent):
             return "the warps have all been through a pipe since they last used shared memory"
         if site.can_meet(LANE_WRITE, "before", BLOCK_BARRIER) and not site.can_meet(READ, "after", BLOCK_BARRIER):
             return "another barrier comes before anything reads what was written"
+    elif site.is_a(PIPE_WAIT):
+        if not site.can_meet(TMA_LOAD, "before", "no instruction") and site.can_meet(TMA_LOAD, "after", PIPE_WAIT):
+            return "it acquires a slot before anything has been loaded"
     elif site.is_a(r"fence\.proxy"):
         if not site.can_meet(LANE_WRITE, "before", r"fence\.proxy"):
             return "the thread has not written shared memory since its last proxy fence"

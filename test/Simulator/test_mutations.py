@@ -55,7 +55,7 @@ CASES = {
     "gemm-sm_90a": lambda: products(linear, 392, 256, 640, {"m": 128, "n": 128, "cluster": 1, **WHOLE}),
     "multicast_gemm-sm_90a": lambda: products(linear, 392, 256, 640, {"m": 128, "n": 256, "cluster": 2, **WHOLE}),
     "split_gemm-sm_90a": lambda: products(linear, 8, 128, 2560, {"n": 8, "swap": 1, "stages": 3, "split_k": 2}),
-    "sent_split_gemm-sm_90a": lambda: products(linear, 64, 64, 1280, {**SQUARE, "stages": 3, "split_k": 2}),
+    "sent_split_gemm-sm_90a": lambda: products(linear, 64, 64, 5120, {**SQUARE, "k": 64, "stages": 3, "split_k": 2}),
     "unaligned_gemm-sm_80": lambda: products(linear, 70, 131, 1283, SQUARE),
     "unaligned_gemm-sm_90a": lambda: products(linear, 130, 131, 643, WHOLE),
     "gated_gemm-sm_80": lambda: products(km.gated_gemm, 72, 128, 1280, SQUARE),

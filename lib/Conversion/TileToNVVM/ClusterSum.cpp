@@ -16,7 +16,11 @@ void Lowering::initialise(ClusterSumOp op) {
     NVVM::MBarrierArriveExpectTxOp::create(
         b, Type(), barrier, i32(op.receivedBytes()), NVVM::MemScopeKind::CTA,
         false, Value());
-    NVVM::FenceMbarrierInitOp::create(b);
+    // A pipe that is made before the cluster meets has a fence for both.
+    auto first = llvm::find_if(*kernel.getBody(),
+                               llvm::IsaPred<PipeOp, ClusterBarrierOp>);
+    if (first == kernel.getBody()->end() || !isa<PipeOp>(*first))
+      NVVM::FenceMbarrierInitOp::create(b);
   });
 }
 

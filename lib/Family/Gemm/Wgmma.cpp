@@ -202,7 +202,6 @@ static void launchReadingSplit(ScheduleBuilder &b, const GemmProblem &p,
           partial.rows(group * (t.m / groups), t.m / groups).write(total);
         });
     b.clusterBarrier();
-    b.waitForGridDependency();
 
     Int first = split.rank() * share;
     Tiles totals = addPartials(p, t, first, share, [&](int64_t peer) {

@@ -159,6 +159,7 @@ void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
   Tile y =
       b.withLayout(p.body ? b.apply(*p.body, arguments) : arguments[0], layout);
   if (group) {
+    y = y.f32();
     Expr largest = max(b.reduceMax(abs(y), 1), p.quantisation.least);
     Expr scale = largest / p.quantisation.largest;
     b.store(scale, gather(rowOf(p.quantisation.scales, row), piece, 1), live);

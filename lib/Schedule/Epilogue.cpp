@@ -62,8 +62,25 @@ StagedEpilogue::StagedEpilogue(ScheduleBuilder &b, Epilogue given, int64_t rows,
   restCopy = rest ? copyOf(rest) : TileCopy();
 }
 
+Tile StagedEpilogue::quantise(ArrayRef<Tile> accumulators,
+                              const TileOrigin &origin) const {
+  const Elementwise::Quantisation &q = epilogue.quantisation;
+  Tile y = epilogue.apply(b, accumulators, origin).as(b.getBF16Type()).f32();
+  assert(y.shape()[1] == q.group);
+  Tile scale = max(b.reduceMax(abs(y), 1), q.least) / q.largest;
+  b.store(scale, ownPart(q.scales, origin)
+                     .from(0, origin.row)
+                     .from(1, origin.column / q.group));
+  return y * (1.0 / scale);
+}
+
 void StagedEpilogue::store(ArrayRef<Tile> accumulators,
                            const TileOrigin &origin) const {
+  Tile quantised;
+  if (epilogue.quantisation.scales) {
+    quantised = quantise(accumulators, origin);
+    accumulators = quantised;
+  }
   bool flip = epilogue.isColumnMajor();
   auto buffersOf = [&](int64_t count, int64_t width) {
     return b.alloc({count, flip ? width : rows, flip ? rows : width},
@@ -75,7 +92,8 @@ void StagedEpilogue::store(ArrayRef<Tile> accumulators,
     auto parts = llvm::map_to_vector(accumulators, [&](const Tile &whole) {
       return b.slice(whole, 1, first, width);
     });
-    buffer.transposed(flip).write(epilogue.apply(b, parts, at));
+    buffer.transposed(flip).write(
+        quantised.exists() ? parts[0] : epilogue.apply(b, parts, at));
     if (flip)
       std::swap(at.row, at.column);
     if (const Int &end = at.ends[flip]; end.exists())

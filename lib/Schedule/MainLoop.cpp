@@ -3,21 +3,31 @@
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
 #include "kernel-mlir/Schedule/Mma.h"
 
+#include <deque>
+
 using namespace mlir;
 using namespace mlir::kernel;
 
 MainLoop::MainLoop(ScheduleBuilder &b, const MmaOperand &lhs,
                    const MmaOperand &rhs, int64_t depth, int64_t stages)
     : b(b), element(lhs.parts[0].element), depth(depth), stages(stages),
-      isMulticast(lhs.options.multicast * rhs.options.multicast > 1) {
+      isMulticast(lhs.options.multicast * rhs.options.multicast > 1),
+      gathersApart(lhs.list && b.gpu.isHopper()) {
+  assert((lhs.scales.empty() || depth == scaleBlock) && !rhs.list);
   for (const MmaOperand &operand : {lhs, rhs}) {
-    Side &side = sides.emplace_back(Side{{}, operand.extent, operand.isKMajor});
-    int64_t each = operand.extent / std::ssize(operand.parts);
-    for (const Array &part : operand.parts)
+    Side &side = sides.emplace_back(Side{{},
+                                         operand.extent,
+                                         operand.isKMajor,
+                                         operand.isWeights,
+                                         SmallVector<Array, 2>(operand.parts),
+                                         SmallVector<Array, 2>(operand.scales),
+                                         operand.list});
+    for (const Array &part : side.list ? ArrayRef<Array>() : operand.parts)
       side.copies.push_back(
           operand.isKMajor
-              ? TileCopy(b, part, each, depth, operand.options)
-              : TileCopy(b, part.transposed(), depth, each, operand.options));
+              ? TileCopy(b, part, side.each(), depth, operand.options)
+              : TileCopy(b, part.transposed(), depth, side.each(),
+                         operand.options));
   }
 }
 
@@ -27,59 +37,195 @@ void MainLoop::allocate() {
                      {side.isKMajor ? side.extent : depth,
                       side.isKMajor ? depth : side.extent},
                      element);
-  pipeline = Pipeline(b, stages, {sides[0].ring, sides[1].ring});
+  pipeline = Pipeline(b, stages,
+                      {gathersApart ? Ring() : sides[0].ring, sides[1].ring});
+  if (gathersApart)
+    gathered = Pipeline(b, stages, sides[0].ring);
+}
+
+Array MainLoop::rowsOf(int side, const Array &matrices,
+                       const TileOrigin &origin, const Int &skip,
+                       int64_t count) const {
+  const Array &list = sides[side].list;
+  Array matrix = matrices[origin.matrix];
+  Array rows = (list ? list : matrix)
+                   .from(0, (side ? origin.column : origin.row) + skip);
+  if (side == 0 && origin.rows.exists())
+    rows = rows.take(0, origin.rows - skip);
+  if (!list)
+    return rows;
+  matrix = matrix.from(0, b.load(rows.expanded(1), {count, 1}))
+               .take(0, rows.extents[0]);
+  matrix.strides[0] = 0;
+  return matrix;
+}
+
+Array MainLoop::listedRows(const TileOrigin &origin) const {
+  return sides[0].list
+             ? rowsOf(0, sides[0].parts[0], origin, 0, sides[0].extent)
+             : Array();
 }
 
 void MainLoop::load(const TileOrigin &origin, const Int &step,
                     ProducerStage &stage) const {
-  for (auto [side, outer] :
-       llvm::zip(sides, std::array{origin.row, origin.column})) {
-    int64_t each = side.extent / std::ssize(side.copies);
+  for (auto [side, outer, rows] :
+       llvm::zip(sides, std::array{origin.row, origin.column},
+                 std::array{origin.rows, Int()})) {
+    if (side.list)
+      continue;
+    int64_t each = side.each();
     Int k = step * depth;
     Shared to = stage[side.ring];
     for (auto [part, copy] : llvm::enumerate(side.copies))
       if (side.isKMajor)
-        copy.load({origin.matrix, outer, k}, to.rows(part * each, each), stage);
+        copy.load({origin.matrix, outer, k, rows}, to.rows(part * each, each),
+                  stage);
       else
         copy.load({origin.matrix, k, outer}, to.columns(part * each, each),
                   stage);
   }
 }
 
-void MainLoop::produce(Cursor &cursor, const TileOrigin &origin,
-                       const Int &first, const Int &count) const {
-  cursor.forEach(count, [&](const Int &step, const Position &at) {
-    ProducerStage stage = pipeline.acquire(at);
+MainLoop::Producer::Producer(const MainLoop &loop)
+    : loop(loop), cursor(loop.cursor()), lag(loop.stages - 2),
+      inFlight(loop.b, 0) {}
+
+void MainLoop::Producer::commitGathered(const Int &stepsAgo) const {
+  loop.gathered.knownFree(cursor.positionAhead().previous(stepsAgo)).commit();
+}
+
+void MainLoop::Producer::produce(const TileWork &work) {
+  ScheduleBuilder &b = loop.b;
+  Array listed = loop.listedRows(work.origin);
+  Position ahead = cursor.positionAhead();
+  cursor.forEach(work.count, [&](const Int &step, const Position &at) {
+    ProducerStage stage = loop.pipeline.acquire(at);
     // Any sooner, and ptxas would work out the tile's place after the wait.
-    b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
-    load(origin, first + step, stage);
+    // Where rows come in groups, finding the tile has waited already.
+    if (!work.origin.rows.exists())
+      b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
+    loop.load(work.origin, work.first + step, stage);
     stage.commit();
+    if (!listed)
+      return;
+    stage = loop.gathered.acquire(at);
+    TileCopy::load(b, listed.from(1, (work.first + step) * loop.depth),
+                   stage[loop.sides[0].ring], stage);
+    tile::CopyCommitOp::create(b);
+    tile::CopyWaitOp::create(b, lag);
+    tile::ProxyFenceOp::create(b);
+    b.when(inFlight >= lag, [&] {
+      loop.gathered.knownFree(ahead.previous(lag - step)).commit();
+    });
+    inFlight = min(inFlight + 1, lag);
   });
 }
 
-void MainLoop::finishProducing(const Cursor &cursor) const {
-  if (isMulticast)
-    pipeline.drain(cursor.position());
+void MainLoop::Producer::finish() {
+  ScheduleBuilder &b = loop.b;
+  if (loop.isMulticast)
+    loop.pipeline.drain(cursor.position());
+  if (!loop.gathersApart || !lag)
+    return;
+  tile::CopyWaitOp::create(b, 0);
+  tile::ProxyFenceOp::create(b);
+  b.loop(0, inFlight, 1,
+         [&](const Int &done) { commitGathered(inFlight - done); });
 }
 
-Tile MainLoop::runWgmma(Cursor &cursor, const Int &count, const Int &group,
+void MainLoop::wait(const Position &at) const {
+  pipeline.wait(at);
+  gathered.wait(at);
+}
+
+void MainLoop::release(const Position &at) const {
+  pipeline.knownFull(at).release();
+  gathered.knownFull(at).release();
+}
+
+Shared MainLoop::operand(int side, const Position &at) const {
+  return sides[side].in((sides[side].list ? gathered : pipeline).knownFull(at));
+}
+
+void MainLoop::letPass(Cursor &cursor, const TileWork &work) const {
+  cursor.forEach(work.count, [&](const Int &, const Position &at) {
+    wait(at);
+    release(at);
+  });
+}
+
+BlockScales MainLoop::scalesOf(const TileWork &work, const Int &skip,
+                               Shape shape, int64_t slice,
+                               tile::LayoutAttr layout) const {
+  int side = weightsSide(), other = 1 - side;
+  const Side &weights = sides[side];
+  Int first = side ? work.origin.column : Int(work.origin.row + skip);
+  SmallVector<Array, 2> slices;
+  for (int64_t start = 0; start < shape[side]; start += slice) {
+    Array blocks = weights.scales[start / weights.each()][work.origin.matrix];
+    // A slice past the weights' end has only zeros, which any scale will do
+    // for.
+    slices.push_back(blocks[min((first + start % weights.each()) / scaleBlock,
+                                blocks.extents[0].i32() - 1)]);
+  }
+  Array rows = rowsOf(other, sides[other].scales[0], work.origin,
+                      other ? Int(0) : skip, shape[other]);
+  return {b, rows, other, slices, shape, layout, work.first};
+}
+
+/// One slice's product is promoted while another warpgroup's runs. Its sums are
+/// then free for the next slice, so a tile may be wider than without scales.
+Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
+                              const Int &skip, int64_t rows) const {
+  int side = weightsSide();
+  int64_t slice = scaledSlice(sides[side].each(), side == 0);
+  tile::Coordinate shape{rows, sides[1].extent}, part = shape;
+  part[side] = slice;
+  BlockScales scales =
+      scalesOf(work, skip, shape, slice,
+               tile::accumulatorLayout(b.getContext(), part, 4));
+  Mma mma(b, /*async=*/true, 4);
+  std::deque<Var<Tile>> totals;
+  for (int64_t start = 0; start < shape[side]; start += slice)
+    totals.emplace_back(b, b.full(part, 0));
+
+  cursor.forEach(work.count, [&](const Int &step, const Position &at) {
+    Tiles factors = scales.advance(work.first + step);
+    wait(at);
+    for (auto [index, total] : llvm::enumerate(totals)) {
+      int64_t start = int64_t(index) * slice;
+      Shared lhs = operand(0, at).rows(skip + (side ? 0 : start), part[0]),
+             rhs = operand(1, at).rows(side ? start : 0, part[1]);
+      Tile partial = mma.wait(mma.start(lhs, rhs.transposed()));
+      if (index + 1 == totals.size())
+        release(at);
+      total = fma(partial, factors[index], total);
+    }
+  });
+  return b.concat(Tiles(totals.begin(), totals.end()), side);
+}
+
+Tile MainLoop::runWgmma(Cursor &cursor, const TileWork &work, const Int &group,
                         int64_t groups) const {
   int64_t rows = sides[0].extent / groups;
+  if (hasScales())
+    return runScaledWgmma(cursor, work, group * rows, rows);
   Mma mma(b, /*async=*/true, 4);
-  auto multiply = [&](const ConsumerStage &stage, const InFlight &total) {
-    Shared lhs = sides[0].in(stage).rows(group * rows, rows);
-    return mma.start(lhs, sides[1].in(stage).transposed(), total);
+  auto multiply = [&](const Position &at, const InFlight &total) {
+    wait(at);
+    Shared lhs = operand(0, at).rows(group * rows, rows);
+    return mma.start(lhs, operand(1, at).transposed(), total);
   };
   Tile zero = b.full({rows, sides[1].extent}, 0);
+  const Int &count = work.count;
 
   // wgmma sums e4m3 in less than f32, so each stage's sum is promoted: added to
   // a second accumulator by ordinary f32 arithmetic.
   if (element.getIntOrFloatBitWidth() == 8) {
     Var<Tile> total(b, zero);
     cursor.forEach(count, [&](const Int &, const Position &at) {
-      ConsumerStage stage = pipeline.wait(at);
-      Tile partial = mma.wait(multiply(stage, {}));
-      stage.release();
+      Tile partial = mma.wait(multiply(at, {}));
+      release(at);
       total = total + partial;
     });
     return total;
@@ -90,12 +236,12 @@ Tile MainLoop::runWgmma(Cursor &cursor, const Int &count, const Int &group,
   Var<InFlight> total(b, zero);
   Position end =
       cursor.forEach(count, [&](const Int &step, const Position &at) {
-        total = multiply(pipeline.wait(at), total);
+        total = multiply(at, total);
         mma.waitForAllBut(1);
-        b.when(step > 0, [&] { pipeline.knownFull(at.previous()).release(); });
+        b.when(step > 0, [&] { release(at.previous()); });
       });
   Tile result = mma.wait(total);
-  b.when(count > 0, [&] { pipeline.knownFull(end.previous()).release(); });
+  b.when(count > 0, [&] { release(end.previous()); });
   return result;
 }
 
@@ -107,7 +253,11 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
   tile::Coordinate shape{sides[0].extent, sides[1].extent};
   tile::LayoutAttr layout =
       tile::accumulatorLayout(b.getContext(), shape, warpsM, warpsN);
+  Array listed = listedRows(origin);
   auto fetch = [&](const Int &step, ProducerStage &stage) {
+    if (listed)
+      TileCopy::load(b, listed.from(1, step * depth), stage[sides[0].ring],
+                     stage);
     load(origin, step, stage);
   };
   Prefetcher loads(b, pipeline, count, fetch);
@@ -127,11 +277,19 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
     return fragments(min(step, count - 1), 0);
   };
 
+  int side = weightsSide();
+  int64_t scaled = scaledSlice(sides[side].each(), false);
+  std::unique_ptr<BlockScales> scales(
+      hasScales() ? new BlockScales(scalesOf({origin, 0, count, true, {}}, 0,
+                                             shape, scaled, layout))
+                  : nullptr);
+
   Tiles first = firstFragments(0);
   Var<Tile> lhs(b, first[0]), rhs(b, first[1]),
       total(b, b.withLayout(b.full(shape, 0), layout));
   b.loop(0, count, 1, [&](const Int &step) {
     loads.fetchAhead(step);
+    Tiles factors = scales ? scales->advance(step) : Tiles();
     // Ada's tensor cores sum e4m3 in less than f32, so it is promoted here too.
     Tile sum =
         bytes == 1 ? b.withLayout(b.full(shape, 0), layout) : Tile(total);
@@ -144,6 +302,11 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
       sum = b.mma(lhs, rhs, sum);
       lhs = next[0];
       rhs = next[1];
+    }
+    if (scales) {
+      for (auto [index, factor] : llvm::enumerate(factors))
+        factor = factor * b.slice(sum, side, int64_t(index) * scaled, scaled);
+      sum = b.concat(factors, side);
     }
     total = bytes == 1 ? Tile(total + sum) : sum;
   });

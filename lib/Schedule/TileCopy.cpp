@@ -79,13 +79,17 @@ void TileCopy::load(const TileOrigin &origin, const Shared &to,
                             options.readOnce);
     return;
   }
-  Array from = window(origin);
-  if (b->gpu.hasAsyncCopy())
-    tile::CopyOp::create(*b, from.address.value(),
-                         b->values(from.strides, b->getI64Type()),
-                         b->bounds(from, to.shape()), to.value(), nullptr);
+  load(*b, window(origin), to, stage);
+}
+
+void TileCopy::load(ScheduleBuilder &b, const Array &from, const Shared &to,
+                    ProducerStage &stage) {
+  if (b.gpu.hasAsyncCopy())
+    tile::CopyOp::create(b, from.address.value(),
+                         b.values(from.strides, b.getI64Type()),
+                         b.bounds(from, to.shape()), to.value(), nullptr);
   else
-    stage.writeAtCommit(to, b->load(from, to.shape(), stage.isWanted));
+    stage.writeAtCommit(to, b.load(from, to.shape(), stage.isWanted));
 }
 
 void TileCopy::store(const Shared &from, const TileOrigin &origin) const {

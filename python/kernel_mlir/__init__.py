@@ -13,7 +13,9 @@ from .ops._activation import (
     softcap_inplace_logits,
     softcap_out,
 )
+from .ops._block_scales import quantize_blocks
 from .ops._delta_rule import chunk_gated_delta_rule
+from .ops._experts import fused_experts, grouped_gemm
 from .ops._gemm import gated_gemm, gemm
 from .ops._module import CompiledModule, compile
 from .runtime._options import options, set_options
@@ -35,13 +37,16 @@ __all__ = [
     "chunk_gated_delta_rule",
     "compile",
     "fla",
+    "fused_experts",
     "gated_activation",
     "gated_gemm",
     "gelu_and_mul",
     "gelu_tanh_and_mul",
     "gemm",
+    "grouped_gemm",
     "inspect",
     "options",
+    "quantize_blocks",
     "set_options",
     "silu_and_mul",
     "silu_and_mul_block_quant",

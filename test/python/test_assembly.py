@@ -32,6 +32,21 @@ def delta_rule(dtype: torch.dtype, size: int = 128, **options: object) -> Callab
     return partial(km.chunk_gated_delta_rule, q, k, v, g, beta, None, state, True, torch.tensor([0, 64]), **options)
 
 
+def scaled(call: Callable, n: int, **options: object) -> Callable[[], object]:
+    x, w = torch.empty(8, 4096, dtype=FP8), torch.empty(n, 4096, dtype=FP8)
+    scale_x, scale_w = torch.empty(8, 32), torch.empty(n // 128, 32)
+    if call is km.gemm:
+        return partial(call, x, w.T, scale_a=scale_x, scale_b=scale_w.T)
+    return partial(call, x, w, scale_x=scale_x, scale_w=scale_w, **options)
+
+
+def experts(dtype: torch.dtype, weights: torch.dtype) -> Callable[[], object]:
+    w13, w2 = torch.empty(8, 1024, 2048, dtype=weights), torch.empty(8, 2048, 512, dtype=weights)
+    scales = {"w13_scale": torch.empty(8, 8, 16), "w2_scale": torch.empty(8, 16, 4)} if weights == FP8 else {}
+    routes = torch.empty(8, 4), torch.empty(8, 4, dtype=torch.int64)
+    return partial(km.fused_experts, torch.empty(8, 2048, dtype=dtype), w13, w2, *routes, **scales)
+
+
 CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "silu": lambda dtype: partial(km.silu_and_mul, torch.empty(8, 2 * 14336, dtype=dtype)),
     "odd gelu": lambda dtype: partial(km.gelu_and_mul, torch.empty(8, 2 * 3419, dtype=dtype)),
@@ -42,6 +57,10 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "e4m3 gemm": lambda _: linear(FP8),
     "direct e4m3 gemm": lambda _: partial(linear(FP8), config={"stages": 0}),
     "gated gemm": lambda dtype: partial(km.gated_gemm, *(torch.empty(n, 4096, dtype=dtype) for n in (8, 2 * 14336))),
+    "scaled e4m3 gemm": lambda _: scaled(km.gemm, 4096),
+    "quantising e4m3 gemm": lambda _: scaled(km.gated_gemm, 8192, quantize=True),
+    "experts": lambda dtype: experts(dtype, dtype),
+    "e4m3 experts": lambda dtype: experts(dtype, FP8),
     "delta rule": delta_rule,
     "f16 delta rule": lambda _: delta_rule(F16),
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),

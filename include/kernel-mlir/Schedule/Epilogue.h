@@ -3,6 +3,7 @@
 #ifndef KERNEL_MLIR_SCHEDULE_EPILOGUE_H
 #define KERNEL_MLIR_SCHEDULE_EPILOGUE_H
 
+#include "kernel-mlir/Schedule/Elementwise.h"
 #include "kernel-mlir/Schedule/TileCopy.h"
 
 namespace mlir::kernel {
@@ -17,6 +18,9 @@ struct Epilogue {
   Region *region = nullptr;
   /// Whether rows, and columns, are known to come in whole tiles.
   std::array<bool, 2> isWhole = {};
+  /// For `StagedEpilogue`, on tiles that are one group wide: the result is
+  /// rounded to bf16 and then quantised.
+  Elementwise::Quantisation quantisation = {};
 
   bool isColumnMajor() const {
     return out.isContiguous(1) && !out.isContiguous(2);
@@ -41,6 +45,8 @@ public:
   void store(ArrayRef<Tile> accumulators, const TileOrigin &origin) const;
 
 private:
+  Tile quantise(ArrayRef<Tile> accumulators, const TileOrigin &origin) const;
+
   ScheduleBuilder &b;
   Epilogue epilogue;
   int64_t rows, piece, rest;

@@ -40,6 +40,9 @@ public:
   /// `to` is part of `stage`. What lies outside the matrix arrives as zeros.
   void load(const TileOrigin &origin, const Shared &to,
             ProducerStage &stage) const;
+  /// The same without TMA, from the start of a matrix.
+  static void load(ScheduleBuilder &b, const Array &from, const Shared &to,
+                   ProducerStage &stage);
   void store(const Shared &from, const TileOrigin &origin) const;
 
 private:

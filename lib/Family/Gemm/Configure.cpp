@@ -13,10 +13,12 @@ using namespace mlir::kernel;
 /// The tiles that are worth trying, before any given field is obeyed.
 static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
                                         const GpuTarget &gpu) {
-  GemmOp op = p.op;
   SmallVector<GemmTile> drafts;
   auto draft = [&](int64_t m, int64_t n, int64_t warpsM, int64_t warpsN,
                    int64_t swap) {
+    // Each thread fetches the scales of all its columns in every step.
+    if (p.hasScales() && swap && n > 64)
+      return;
     // Without cp.async a stage passes through registers, beside the sums.
     bool isCrowded =
         !gpu.hasAsyncCopy() &&
@@ -24,9 +26,9 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     SmallVector<int64_t> depths;
     if (!isCrowded)
       depths.push_back(128);
-    if (!gpu.isHopper() || (swap && n <= 48))
+    if (!p.hasScales() && (!gpu.isHopper() || (swap && n <= 48)))
       depths.push_back(gpu.isHopper() ? 256 : 64);
-    bool cuts = gpu.isHopper() && !op.getBatchInvariant();
+    bool cuts = gpu.isHopper() && !p.isBatchInvariant;
     for (int64_t bytes : depths) {
       GemmTile t{m, n, bytes / p.bytes(), warpsM, warpsN, 0, 1, 1, swap};
       drafts.push_back(t);
@@ -35,11 +37,10 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
         GemmTile shared = t;
         shared.cluster = swap ? rows : weights;
         shared.clusterN = swap ? weights : rows;
-        if (gpu.isHopper() && n >= 32 &&
-            (shared.clusterN == 1 || !op.getTile()))
+        if (gpu.isHopper() && n >= 32 && (shared.clusterN == 1 || !p.givenTile))
           drafts.push_back(shared);
       }
-      if (cuts && !op.getTile()) {
+      if (cuts && !p.givenTile) {
         drafts.push_back(t);
         drafts.back().streamK =
             leastSaving(GemmCost::ofWgmma(t, traitsOf(p, 1)));
@@ -62,7 +63,7 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     if (p.parts(1) > 1)
       for (int64_t n : {8, 16, 32})
         draft(256, n, 4, 1, 1);
-    if (!op.getTile())
+    if (!p.givenTile)
       for (auto [m, n] :
            {std::pair{64, 256}, {64, 128}, {128, 128}, {128, 160}})
         for (int64_t swap : {0, 1})
@@ -98,7 +99,7 @@ static SmallVector<GemmTile> draftDirectTiles(const GemmProblem &p) {
         drafts.push_back({m, n, 256, 1, 1, 0, 1, split, 1});
     return drafts;
   }
-  if (GemmOp(p.op).getBatchInvariant())
+  if (p.isBatchInvariant)
     return {draft(256, 1)};
   return {draft(256, 2), draft(256, 4), draft(256, 8), draft(256, 16),
           draft(128, 16)};
@@ -108,7 +109,7 @@ static SmallVector<GemmTile> draftDirectTiles(const GemmProblem &p) {
 /// order of their own, and are slow unless its rows are whole vectors.
 static bool suitsDirectTiles(const GemmProblem &p, const GpuTarget &gpu) {
   // Hopper's `mma.sync` only emulates e4m3, and needs a later driver for it.
-  if (gpu.isHopper() && p.bytes() == 1)
+  if ((gpu.isHopper() && p.bytes() == 1) || p.hasScales())
     return false;
   // The FMA schedule reads any f32 operand in place, so none is copied for
   // this.
@@ -118,7 +119,7 @@ static bool suitsDirectTiles(const GemmProblem &p, const GpuTarget &gpu) {
   Expr depth = p.depth();
   int64_t multiple =
       depth.constant() ? *depth.constant() : tile::knownMultiple(depth.value());
-  return !GemmOp(p.op).getBatchInvariant() && multiple * p.bytes() % 16 == 0;
+  return !p.isBatchInvariant && multiple * p.bytes() % 16 == 0;
 }
 
 /// Every legal tile that agrees with `given`, or else why there is none.
@@ -130,7 +131,7 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
   bool isDirect = given.getStages() == 0;
   SmallVector<GemmTile> drafts =
       isDirect ? draftDirectTiles(p) : draftTiles(p, gpu);
-  if (!GemmOp(p.op).getTile() && suitsDirectTiles(p, gpu))
+  if (!p.givenTile && suitsDirectTiles(p, gpu))
     for (const GemmTile &t : draftDirectTiles(p))
       if (!llvm::errorToBool(checkTile(t, p, gpu)))
         legal.insert(t);
@@ -168,7 +169,7 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
       bool full =
           t.stages == most || sharedBytes(deeper, p, gpu) > gpu.sharedBytes;
       // With two stages, TMA has only one to fill while the other is in use.
-      bool starves = gpu.isHopper() && t.stages == 2 && !GemmOp(p.op).getTile();
+      bool starves = gpu.isHopper() && t.stages == 2 && !p.givenTile;
       if (!starves &&
           (full || blocksPerSm(deeper, p, gpu) < blocksPerSm(t, p, gpu)))
         legal.insert(t);
@@ -184,40 +185,41 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
 static FailureOr<std::vector<GemmChoice>> listChoices(const GemmProblem &p,
                                                       const GpuTarget &gpu) {
   GemmOp op = p.op;
+  MLIRContext *context = p.owner->getContext();
   if (failed(checkAttributes(p)))
     return failure();
   std::vector<GemmChoice> choices;
-  if (!p.onTensorCores && failed(addFmaChoices(p, gpu, choices)))
-    return failure();
-  bool isConfigured = op.getTile() || op.getATransfer() || op.getBTransfer() ||
-                      op.getOutTransfer();
-  if (!p.onTensorCores && isConfigured)
-    return choices;
+  if (!p.onTensorCores) {
+    if (failed(addFmaChoices(p, gpu, choices)))
+      return failure();
+    if (op.getTile() || op.getATransfer() || op.getBTransfer() ||
+        op.getOutTransfer())
+      return choices;
+  }
 
-  Attribute attribute = op.getTile().value_or(
-      GemmTileAttr::get(op.getContext(), {}, {}, {}, {}, {}, {}, {}, {}, {}));
-  auto tiles = candidates(cast<GemmTileAttr>(attribute), p, gpu);
+  auto tiles =
+      candidates(p.givenTile ? cast<GemmTileAttr>(p.givenTile)
+                             : GemmTileAttr::get(context, {}, {}, {}, {}, {},
+                                                 {}, {}, {}, {}),
+                 p, gpu);
   if (!tiles && p.onTensorCores)
-    return emitError(op.getLoc(), toString(tiles.takeError()));
+    return emitError(p.owner->getLoc(), toString(tiles.takeError()));
   for (const GemmTile &tile : llvm::expectedToOptional(std::move(tiles))
                                   .value_or(SmallVector<GemmTile>()))
-    choices.push_back(
-        {{toAttr(op.getContext(), tile), true}, costOf(tile, p, gpu)});
+    choices.push_back({{toAttr(context, tile), true}, costOf(tile, p, gpu)});
   return choices;
 }
 
-LogicalResult GemmOp::configure(ScheduleBuilder &b,
-                                SmallVectorImpl<Variant> &variants) {
-  GemmProblem p(b, *this);
+static LogicalResult configure(ScheduleBuilder &b, const GemmProblem &p,
+                               SmallVectorImpl<Variant> &variants) {
   FailureOr<std::vector<GemmChoice>> choices = listChoices(p, b.gpu);
   if (succeeded(choices))
     variants = shortlist(b, p, *choices);
   return choices;
 }
 
-SmallVector<Attribute> GemmOp::listCandidates(ScheduleBuilder &b,
-                                              int64_t rows) {
-  GemmProblem p(b, *this);
+static SmallVector<Attribute>
+listCandidates(ScheduleBuilder &b, const GemmProblem &p, int64_t rows) {
   std::multimap<int64_t, Attribute> byCost;
   if (p.onTensorCores)
     for (const GemmChoice &choice :
@@ -225,4 +227,24 @@ SmallVector<Attribute> GemmOp::listCandidates(ScheduleBuilder &b,
       byCost.emplace(choice.cost(typicalSizes(p, rows, b.gpu.typicalSmCount)),
                      choice.variant.tile);
   return llvm::to_vector(llvm::make_second_range(byCost));
+}
+
+LogicalResult GemmOp::configure(ScheduleBuilder &b,
+                                SmallVectorImpl<Variant> &variants) {
+  return ::configure(b, {b, *this}, variants);
+}
+
+SmallVector<Attribute> GemmOp::listCandidates(ScheduleBuilder &b,
+                                              int64_t rows) {
+  return ::listCandidates(b, {b, *this}, rows);
+}
+
+LogicalResult ScaledGemmOp::configure(ScheduleBuilder &b,
+                                      SmallVectorImpl<Variant> &variants) {
+  return ::configure(b, {b, *this}, variants);
+}
+
+SmallVector<Attribute> ScaledGemmOp::listCandidates(ScheduleBuilder &b,
+                                                    int64_t rows) {
+  return ::listCandidates(b, {b, *this}, rows);
 }

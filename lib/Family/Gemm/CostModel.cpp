@@ -18,8 +18,8 @@ GemmTraits kernel::traitsOf(const GemmProblem &p, int64_t blocksPerSm) {
   double epilogue = isStoredWhole ? 1 : 3;
   // An instruction costs a tenth of a store, and an operand of the output's
   // size twice one. A gated GEMM does both for every other sum.
-  if (Region &region = GemmOp(p.op).getEpilogue(); !region.empty())
-    epilogue += 0.1 * double(region.front().getOperations().size());
+  if (p.region && !p.region->empty())
+    epilogue += 0.1 * double(p.region->front().getOperations().size());
   for (const Array &extra : p.extras)
     if (extra.extents[1].constant() != 1 && extra.extents[2].constant() != 1)
       epilogue += 2;
@@ -63,6 +63,11 @@ GemmCost kernel::costOf(const GemmTile &t, const GemmProblem &p,
   GemmCost cost = t.isDirect()     ? GemmCost::ofDirect(t, traits)
                   : gpu.isHopper() ? GemmCost::ofWgmma(t, traits)
                                    : ofMmaSync(t, traits, gpu);
+  // Then the result makes one more trip through memory, in one more launch.
+  if (p.outScales && !p.quantisesAtOnce(t, gpu)) {
+    cost.fixed += HopperCosts().launch;
+    cost.tileEnd += double(t.m * t.n) / 12;
+  }
   if (gpu.isHopper())
     return cost;
   cost.byte = cyclesPerByte(gpu);

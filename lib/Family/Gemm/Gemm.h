@@ -24,17 +24,30 @@ GemmTileAttr toAttr(MLIRContext *context, const GemmTile &tile);
 /// k]`.
 struct GemmProblem {
   GemmProblem(ScheduleBuilder &b, GemmOp op);
+  GemmProblem(ScheduleBuilder &b, ScaledGemmOp op);
+  /// For an op that fills in the rest itself.
+  explicit GemmProblem(Operation *owner) : owner(owner) {}
 
   /// One matrix, or for a gated GEMM's weights two: gate and up.
   SmallVector<Array, 2> sides[2];
+  /// Their block scales, if any, as `MmaOperand` has them.
+  SmallVector<Array, 2> scales[2];
+  /// Where the result is quantised, this is only its shape, in bf16.
   Array out;
+  Array quantised, outScales;
   std::vector<Array> extras;
-  GemmOp op;
+  Operation *owner;
+  /// Null for other ops.
+  GemmOp op = nullptr;
+  Attribute givenTile;
+  Region *region = nullptr;
+  bool isBatchInvariant = false;
   bool isSwapped = false;
-  bool onTensorCores;
+  bool onTensorCores = true;
   /// Whether M, N and K are promised to be multiples of the tile.
   std::array<bool, 3> isWhole = {};
 
+  bool hasScales() const { return !scales[0].empty(); }
   Type element() const { return sides[0][0].element; }
   int64_t bytes() const { return sides[0][0].bytes(); }
   int64_t parts(int side) const { return std::ssize(sides[side]); }
@@ -51,11 +64,13 @@ struct GemmProblem {
 
   MmaOperand operand(int side, const GemmTile &tile,
                      CopyOptions options = {}) const {
-    return {sides[side], side ? tile.n : tile.m, isKMajor(side), options};
+    return {sides[side],    side ? tile.n : tile.m,
+            isKMajor(side), options,
+            scales[side],   /*isWeights=*/bool(side) != isSwapped};
   }
-  Epilogue epilogue() const {
-    return {out, extras, &GemmOp(op).getEpilogue(), {isWhole[0], isWhole[1]}};
-  }
+  Epilogue epilogue() const;
+  /// Whether this tile's epilogue can quantise. Otherwise a launch follows.
+  bool quantisesAtOnce(const GemmTile &tile, const GpuTarget &gpu) const;
 
   /// The dimension along which wgmma tiles of `rows` by `columns` can overlap
   /// rather than run past M's end, or -1.
@@ -71,6 +86,15 @@ struct GemmProblem {
   /// That and the tile, such as `gemm_bf16_mk_nk_mn_bf16_64x8x128_swap`.
   std::string name(const GemmTile &tile) const;
 };
+
+/// Launches a kernel that quantises the rows of `from` in blocks.
+void launchQuantise(ScheduleBuilder &b, const Array &from, const Array &to,
+                    const Array &scales);
+/// Gives `launch` a problem whose output `tile` can store, and then does what
+/// is left of quantising.
+void withStorableOutput(ScheduleBuilder &b, GemmProblem problem,
+                        const GemmTile &tile,
+                        function_ref<void(GemmProblem &)> launch);
 
 template <typename... Args>
 llvm::Error refuse(const char *format, Args &&...args) {
@@ -119,6 +143,9 @@ Tiles splitParts(ScheduleBuilder &b, const GemmProblem &problem,
 Tiles addPartials(const GemmProblem &problem, const GemmTile &tile,
                   const Int &first, int64_t count,
                   function_ref<Shared(int64_t)> partialOf);
+
+/// The roles of a wgmma kernel that multiply and load.
+std::pair<Role, Role> rolesOf(const GemmTile &tile);
 
 void scheduleDirect(ScheduleBuilder &b, const GemmProblem &problem,
                     const GemmTile &tile);

@@ -185,4 +185,45 @@ def Kernel_GemmOp : Family_Op<Kernel_Dialect, "gemm", ["Out"],
   }];
 }
 
+def Kernel_ScaledGemmOp : Family_Op<Kernel_Dialect, "scaled_gemm", ["Out", "OutScales"],
+    ["configure", "listCandidates"], [AttrSizedOperandSegments]> {
+  let summary = "A matrix product of block-scaled `f8E4M3FN`";
+  let description = [{
+    As `kernel.gemm`, with each element of an operand multiplied by its block's
+    f32 scale. K and N are static. It needs sm_89 or sm_90a.
+
+    | Operand | Shape | Meaning |
+    |---|---|---|
+    | `a`, `a_scales` | `[m, k]`, `[m, ceil(k / 128)]` | |
+    | `b`, `b_scales` | `[k, n]`, `[ceil(k / 128), ceil(n / 128)]` | |
+    | `up`, `up_scales` | as those | a second product with `a`, whose sum is the second argument of `epilogue` |
+    | `extras` | as `out`; a static 1 broadcasts | one more argument of `epilogue` each |
+    | `out` | `[m, n]` | f16, bf16 or f32; `f8E4M3FN` with `out_scales` |
+    | `out_scales` | `[m, n / 128]` | the result is rounded to bf16, and quantised as by `kernel.activation` |
+
+    ```mlir
+    %y = kernel.scaled_gemm ins(%x, %w : tensor<?x512xf8E4M3FN>, tensor<512x256xf8E4M3FN>)
+        scales(%x_scales, %w_scales : tensor<?x4xf32>, tensor<4x2xf32>)
+        outs(%empty : tensor<?x256xbf16>)
+    ```
+  }];
+  let arguments = (ins
+    Kernel_Array:$a, Kernel_Array:$b, Kernel_Array:$a_scales, Kernel_Array:$b_scales,
+    Optional<Kernel_Array>:$up, Optional<Kernel_Array>:$up_scales,
+    Variadic<Kernel_Array>:$extras, Kernel_Array:$out, Optional<Kernel_Array>:$out_scales,
+    UnitAttr:$batch_invariant, OptionalAttr<Kernel_GemmTileAttr>:$tile);
+  let regions = (region MaxSizedRegion<1>:$epilogue);
+  let assemblyFormat = [{
+    `ins` `(` $a `,` $b `:` type($a) `,` type($b) `)`
+    `scales` `(` $a_scales `,` $b_scales `:` type($a_scales) `,` type($b_scales) `)`
+    (`up` `(` $up^ `:` type($up) `)`)?
+    (`up_scales` `(` $up_scales^ `:` type($up_scales) `)`)?
+    (`extras` `(` $extras^ `:` type($extras) `)`)?
+    `outs` `(` $out `:` type($out) `)`
+    (`out_scales` `(` $out_scales^ `:` type($out_scales) `)`)?
+    attr-dict (`epilogue` $epilogue^)?
+  }];
+  let hasRegionVerifier = 1;
+}
+
 #endif // KERNEL_MLIR_FAMILY_GEMM_TD

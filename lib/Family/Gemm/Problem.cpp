@@ -7,11 +7,40 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-GemmProblem::GemmProblem(ScheduleBuilder &b, GemmOp op) : op(op) {
+/// An operand as `[batch, rows, columns]`.
+static Array batchOf(ScheduleBuilder &b, Value operand,
+                     bool transpose = false) {
+  Array array = b.array(operand);
+  array = array.rank() == 2 ? array.expanded(0) : array;
+  return transpose ? array.transposed() : array;
+}
+
+GemmProblem::GemmProblem(ScheduleBuilder &b, ScaledGemmOp op)
+    : owner(op), givenTile(op.getTileAttr()), region(&op.getEpilogue()),
+      isBatchInvariant(op.getBatchInvariant()) {
+  sides[0] = {batchOf(b, op.getA())};
+  scales[0] = {batchOf(b, op.getAScales())};
+  sides[1] = {batchOf(b, op.getB(), true)};
+  scales[1] = {batchOf(b, op.getBScales(), true)};
+  if (op.getUp()) {
+    sides[1].push_back(batchOf(b, op.getUp(), true));
+    scales[1].push_back(batchOf(b, op.getUpScales(), true));
+  }
+  for (Value extra : op.getExtras())
+    extras.push_back(batchOf(b, extra));
+  out = batchOf(b, op.getOut());
+  if (op.getOutScales()) {
+    quantised = out;
+    outScales = batchOf(b, op.getOutScales());
+    out.element = b.getBF16Type();
+  }
+}
+
+GemmProblem::GemmProblem(ScheduleBuilder &b, GemmOp op)
+    : owner(op), op(op), givenTile(op.getTileAttr()), region(&op.getEpilogue()),
+      isBatchInvariant(op.getBatchInvariant()) {
   auto batched = [&](Value operand, bool transpose = false) {
-    Array array = b.array(operand);
-    array = array.rank() == 2 ? array.expanded(0) : array;
-    return transpose ? array.transposed() : array;
+    return batchOf(b, operand, transpose);
   };
   sides[0] = {batched(op.getA(), op.getTransposeA())};
   for (Value weights : {Value(op.getB()), Value(op.getUp())})
@@ -23,6 +52,43 @@ GemmProblem::GemmProblem(ScheduleBuilder &b, GemmOp op) : op(op) {
   bool needsFma = element().isF32() || (element().isBF16() && !b.gpu.hasBF16());
   onTensorCores =
       op.getTile() ? !isa<FmaTileAttr>(op.getTileAttr()) : !needsFma;
+}
+
+static Elementwise::Quantisation inBlocks(const Array &scales) {
+  return {scales, scaleBlock, leastGroupMagnitude, largestE4M3};
+}
+
+Epilogue GemmProblem::epilogue() const {
+  return {outScales ? quantised : out,
+          extras,
+          region,
+          {isWhole[0], isWhole[1]},
+          inBlocks(outScales)};
+}
+
+bool GemmProblem::quantisesAtOnce(const GemmTile &t,
+                                  const GpuTarget &gpu) const {
+  return gpu.isHopper() && !t.swap && t.n == scaleBlock * parts(1) &&
+         t.splitK == 1 && !t.streamK && t.clusterN == 1;
+}
+
+void kernel::launchQuantise(ScheduleBuilder &b, const Array &from,
+                            const Array &to, const Array &scales) {
+  Elementwise work{"quantise_" + shortName(from.element), from, to};
+  work.quantisation = inBlocks(scales);
+  work.launch(b);
+}
+
+void kernel::withStorableOutput(ScheduleBuilder &b, GemmProblem p,
+                                const GemmTile &tile,
+                                function_ref<void(GemmProblem &)> launch) {
+  if (!p.outScales || p.quantisesAtOnce(tile, b.gpu))
+    return launch(p);
+  Array scales = std::exchange(p.outScales, {}),
+        rounded = b.workspace(p.out.extents, p.out.element);
+  p.out = rounded;
+  launch(p);
+  launchQuantise(b, rounded[0], p.quantised[0], scales[0]);
 }
 
 void GemmProblem::setExtent(int dimension, const Expr &value) {
@@ -55,6 +121,7 @@ int GemmProblem::overlappedDimension(int64_t rows, int64_t columns) const {
 void GemmProblem::swapSides() {
   isSwapped = !isSwapped;
   std::swap(sides[0], sides[1]);
+  std::swap(scales[0], scales[1]);
   out = out.transposed();
   for (Array &extra : extras)
     extra = extra.transposed();
@@ -62,8 +129,9 @@ void GemmProblem::swapSides() {
 
 void GemmProblem::prepareOperands(ScheduleBuilder &b) {
   for (int side : {0, 1}) {
-    Region &region = side ? op.getBRegion() : op.getARegion();
-    Region *body = region.empty() ? nullptr : &region;
+    Region *body = !op ? nullptr : side ? &op.getBRegion() : &op.getARegion();
+    if (body && body->empty())
+      body = nullptr;
     bool kMajor = isKMajor(side);
     for (Array &array : sides[side])
       array = kMajor
@@ -73,12 +141,13 @@ void GemmProblem::prepareOperands(ScheduleBuilder &b) {
 }
 
 std::string GemmProblem::name() const {
-  return llvm::formatv("{0}gemm_{1}_{2}_{3}_{4}_{5}{6}",
+  return llvm::formatv("{7}{0}gemm_{1}_{2}_{3}_{4}_{5}{6}",
                        parts(0) * parts(1) > 1 ? "gated_" : "",
                        shortName(element()), isKMajor(0) ? "mk" : "km",
                        isKMajor(1) ? "nk" : "kn", isColumnMajor() ? "nm" : "mn",
-                       shortName(out.element),
-                       GemmOp(op).getEpilogue().empty() ? "" : "_epilogue");
+                       shortName(epilogue().out.element),
+                       region && !region->empty() ? "_epilogue" : "",
+                       hasScales() ? "scaled_" : "");
 }
 
 std::string GemmProblem::name(const GemmTile &t) const {
@@ -118,6 +187,8 @@ Tiles kernel::addPartials(const GemmProblem &p, const GemmTile &t,
 
 LogicalResult kernel::checkAttributes(const GemmProblem &problem) {
   GemmOp op = problem.op;
+  if (!op)
+    return success();
   if (op.getTile() && !isa<GemmTileAttr, FmaTileAttr>(op.getTileAttr()))
     return op.emitOpError("has tile ")
            << op.getTileAttr()
@@ -136,41 +207,56 @@ LogicalResult kernel::checkAttributes(const GemmProblem &problem) {
   return success();
 }
 
-LogicalResult GemmOp::schedule(ScheduleBuilder &b) {
-  GemmOp op = *this;
-  GemmProblem problem(b, op);
-  if (failed(checkAttributes(problem)))
-    return failure();
+static LogicalResult unconfigured(const GemmProblem &problem) {
+  return problem.owner->emitOpError(
+      "has no complete tile; run kernel-configure first");
+}
+
+static void requireExtentsFit(ScheduleBuilder &b, const GemmProblem &problem) {
   for (int dimension : {0, 1, 2})
     b.require(problem.extent(dimension) <= INT32_MAX - 4096,
               "a GEMM extent of {0} is too large; the limit is 2^31 - 4097",
               problem.extent(dimension));
-  auto unconfigured = [&] {
-    return op.emitOpError("has no complete tile; run kernel-configure first");
-  };
+}
 
-  if (!problem.onTensorCores) {
-    if (!op.getTile())
-      return unconfigured();
-    auto configs = fmaCandidates(problem, b.gpu);
-    if (!configs)
-      return mlir::emitError(op.getLoc(), toString(configs.takeError()));
-    scheduleFma(b, problem, configs->front());
-    return success();
-  }
-
+static LogicalResult scheduleOnTensorCores(ScheduleBuilder &b,
+                                           const GemmProblem &problem) {
   std::optional<GemmTile> tile =
-      tileOf(cast_or_null<GemmTileAttr>(op.getTileAttr()));
+      tileOf(cast_or_null<GemmTileAttr>(problem.givenTile));
   if (!tile)
-    return unconfigured();
+    return unconfigured(problem);
   if (llvm::Error error = checkTile(*tile, problem, b.gpu))
-    return mlir::emitError(op.getLoc(), toString(std::move(error)));
-  problem.prepareOperands(b);
-  if (tile->swap)
-    problem.swapSides();
-  if (tile->isDirect())
-    scheduleDirect(b, problem, *tile);
-  else
-    (b.gpu.isHopper() ? scheduleWgmma : scheduleMmaSync)(b, problem, *tile);
+    return emitError(problem.owner->getLoc(), toString(std::move(error)));
+  withStorableOutput(b, problem, *tile, [&](GemmProblem &p) {
+    p.prepareOperands(b);
+    if (tile->swap)
+      p.swapSides();
+    if (tile->isDirect())
+      scheduleDirect(b, p, *tile);
+    else
+      (b.gpu.isHopper() ? scheduleWgmma : scheduleMmaSync)(b, p, *tile);
+  });
   return success();
+}
+
+LogicalResult GemmOp::schedule(ScheduleBuilder &b) {
+  GemmProblem problem(b, *this);
+  if (failed(checkAttributes(problem)))
+    return failure();
+  requireExtentsFit(b, problem);
+  if (problem.onTensorCores)
+    return scheduleOnTensorCores(b, problem);
+  if (!getTile())
+    return unconfigured(problem);
+  auto configs = fmaCandidates(problem, b.gpu);
+  if (!configs)
+    return mlir::emitError(getLoc(), toString(configs.takeError()));
+  scheduleFma(b, problem, configs->front());
+  return success();
+}
+
+LogicalResult ScaledGemmOp::schedule(ScheduleBuilder &b) {
+  GemmProblem problem(b, *this);
+  requireExtentsFit(b, problem);
+  return scheduleOnTensorCores(b, problem);
 }

@@ -77,6 +77,17 @@ static int64_t accumulatorsPerThread(const GemmTile &t) {
   return t.m * t.n / (t.warpsM * t.warpsN * tile::warpSize);
 }
 
+/// wgmma's sums, with the second set that e4m3 is promoted from, or with a
+/// slice of that and the scales.
+static int64_t wgmmaRegisters(const GemmTile &t, const GemmProblem &problem) {
+  int64_t sums = accumulatorsPerThread(t);
+  if (!problem.hasScales())
+    return sums * (problem.bytes() == 1 ? 2 : 1);
+  if (t.swap)
+    return sums + t.n + t.n / 4 * (t.m / (16 * t.warpsM) - 1);
+  return sums + sums * scaledSlice(t.n / problem.parts(1), false) / t.n;
+}
+
 /// A direct tile's sums, and one step's operands.
 static int64_t directRegisters(const GemmTile &t, const GemmProblem &p) {
   return (p.element().isF32() ? 4 * t.m * t.n : accumulatorsPerThread(t)) +
@@ -98,7 +109,7 @@ int64_t kernel::blocksPerSm(const GemmTile &t, const GemmProblem &p,
         2048 / (t.warpsM * t.warpsN *
                 std::min<int64_t>(256, 2 * accumulatorsPerThread(t) + 40)),
         1, std::clamp<int64_t>(byMemory, 1, 4));
-  int64_t registers = accumulatorsPerThread(t) * (p.bytes() == 1 ? 2 : 1) + 48;
+  int64_t registers = wgmmaRegisters(t, p) + 48;
   return t.warpsM > 4 || t.pingPong
              ? 1
              : std::clamp<int64_t>(std::min(byMemory, 256 / registers), 1, 4);
@@ -107,7 +118,7 @@ int64_t kernel::blocksPerSm(const GemmTile &t, const GemmProblem &p,
 llvm::Error kernel::checkStreamK(int64_t leastSaving, const GemmProblem &p) {
   if (leastSaving < 0 || leastSaving > 1 << 16)
     return refuse("stream_k = {0}; give 0 to 65536", leastSaving);
-  if (leastSaving && GemmOp(p.op).getBatchInvariant())
+  if (leastSaving && p.isBatchInvariant)
     return refuse("stream_k makes a row's sums depend on M, which "
                   "batch_invariant rules out");
   return llvm::Error::success();
@@ -145,13 +156,17 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
                     side ? "cluster" : "cluster_n", blocks, rows,
                     side ? "b" : "a");
   }
-  int64_t sums = accumulatorsPerThread(t) * (p.bytes() == 1 ? 2 : 1);
+  int64_t sums = wgmmaRegisters(t, p);
   bool readsPeers = t.splitK > 1 && !t.sendsShares(p.parts(1));
   if (t.warpsM == 12 && (sums > 96 || readsPeers))
     return refuse("tile {0}x{1} with warps_m = 12; a thread holds 96 sums, or "
                   "48 for e4m3, and n is a multiple of 8 x split_k",
                   t.m, t.n);
-  if (p.bytes() == 1 && accumulatorsPerThread(t) > 96)
+  if (p.hasScales() && sums > 192)
+    return refuse("tile {0}x{1} fills {2} registers a thread with sums and "
+                  "scales; the limit is 192",
+                  t.m, t.n, sums);
+  if (!p.hasScales() && p.bytes() == 1 && sums > 192)
     return refuse("tile {0}x{1} gives a thread {2} sums; e4m3 keeps two sets, "
                   "so the limit is 96",
                   t.m, t.n, accumulatorsPerThread(t));
@@ -201,6 +216,17 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
   if ((t.streamK || t.pingPong || t.clusterN > 1) &&
       (t.isDirect() || !gpu.isHopper()))
     return refuse("cluster_n, stream_k and ping_pong need sm_90a, and stages");
+
+  if (problem.hasScales()) {
+    int64_t weights = t.swap ? t.m : t.n;
+    bool comesIn64s = t.swap && gpu.isHopper();
+    if (t.isDirect() || t.k != scaleBlock ||
+        !(comesIn64s || llvm::isPowerOf2_64(weights)))
+      return refuse(
+          "tile {0}x{1}x{2} with {3} stages; block scales need stages, "
+          "k = 128, and a power of two along the weights",
+          t.m, t.n, t.k, t.stages);
+  }
 
   GemmProblem p = oriented(t, problem);
   if (type.isF32()) {

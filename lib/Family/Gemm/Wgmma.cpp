@@ -26,9 +26,9 @@ static Launch launchOf(const GemmProblem &p, const GemmTile &t,
           t.blocks(), blocksPerSm(t, p, gpu)};
 }
 
-/// The roles that multiply and load. Several warpgroups get their registers
-/// from the loader's, which hardly needs any.
-static std::pair<Role, Role> rolesOf(const GemmTile &t) {
+/// Several warpgroups get their registers from the loader's, which hardly needs
+/// any.
+std::pair<Role, Role> kernel::rolesOf(const GemmTile &t) {
   int64_t groups = t.warpsM / 4 + t.pingPong;
   constexpr int64_t multiplying[] = {0, 232, 152}, loading[] = {0, 40, 56};
   return {{.warpgroups = groups, .registers = multiplying[groups - 1]},
@@ -66,7 +66,7 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
   auto together = [&](const Int &group) {
     Cursor stages = mainLoop.cursor();
     tiles.forEach([&](const TileWork &work) {
-      finish(mainLoop.runWgmma(stages, work.count, group, groups), work, group);
+      finish(mainLoop.runWgmma(stages, work, group, groups), work, group);
     });
   };
   auto inTurn = [&](const PingPong &both, const Int &group) {
@@ -74,9 +74,9 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
     PingPong::Team team(both, group);
     tiles.forEach([&](const TileWork &work) {
       Tile total;
-      team.alternate(
-          [&] { total = mainLoop.runWgmma(stages, work.count, 0, 1); },
-          [&] { finish(total, work, 0); }, [&] { stages.advance(work.count); });
+      team.alternate([&] { total = mainLoop.runWgmma(stages, work, 0, 1); },
+                     [&] { finish(total, work, 0); },
+                     [&] { stages.advance(work.count); });
     });
   };
 
@@ -91,11 +91,9 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
       both ? inTurn(*both, group) : together(group);
     });
     b.role("load", loader, [&](const Int &) {
-      Cursor stages = mainLoop.cursor();
-      tiles.forEach([&](const TileWork &work) {
-        mainLoop.produce(stages, work.origin, work.first, work.count);
-      });
-      mainLoop.finishProducing(stages);
+      MainLoop::Producer producer(mainLoop);
+      tiles.forEach([&](const TileWork &work) { producer.produce(work); });
+      producer.finish();
     });
   });
   partials.launchSum("sum_" + p.name(t));
@@ -136,18 +134,16 @@ struct Split {
   void multiply(std::pair<Role, Role> roles,
                 function_ref<void(const Int &, const Tile &)> finish) {
     mainLoop.allocate();
-    TileOrigin tile = origin();
     Int each = ceilDiv(steps.i32(), t.splitK), first = rank() * each,
         count = clamp(steps.i32() - first, 0, each);
+    TileWork work{origin(), first, count, false, {}};
     b.role("mma", roles.first, [&](const Int &group) {
       b.waitForGridDependency();
       Cursor stages = mainLoop.cursor();
-      finish(group, mainLoop.runWgmma(stages, count, group, t.warpsM / 4));
+      finish(group, mainLoop.runWgmma(stages, work, group, t.warpsM / 4));
     });
-    b.role("load", roles.second, [&](const Int &) {
-      Cursor stages = mainLoop.cursor();
-      mainLoop.produce(stages, tile, first, count);
-    });
+    b.role("load", roles.second,
+           [&](const Int &) { MainLoop::Producer(mainLoop).produce(work); });
   }
 
   ScheduleBuilder &b;

@@ -28,7 +28,7 @@ def is_candidate(layer: Module) -> bool:
     return type(layer).__name__.endswith(_NAME_ENDINGS) or any(hasattr(layer, name) for name in _PROJECTIONS)
 
 
-def _activation(child: Module) -> str | None:
+def activation_of(child: Module) -> str | None:
     kind = type(child)
     if kind is torch.nn.GELU:
         return "gelu" if child.approximate == "none" else "gelu_tanh"
@@ -40,7 +40,7 @@ def _activation(child: Module) -> str | None:
 def _children_obstacle(layer: Module, act: str, linears: tuple[str, ...]) -> str | None:
     """The fused op calls none of these children, so they must do nothing that it would leave out."""
     children = layer._modules
-    if _activation(children.get(act)) is None:
+    if activation_of(children.get(act)) is None:
         return f"{act} is a {type(children.get(act)).__name__}, not SiLU, GELU or ReLU"
     for name in linears:
         child = children.get(name)
@@ -92,7 +92,7 @@ def _fused(layer: Module, x: Array) -> Array:
     if torch.is_autocast_enabled(x.device.type):
         dtype = torch.get_autocast_dtype(x.device.type)
         x, weights = x.to(dtype), [weight.to(dtype) for weight in weights]
-    activation = _activation(layer._modules[act])
+    activation = activation_of(layer._modules[act])
     assert activation
     hidden = gated_gemm(x, tuple(weights) if len(weights) == 2 else weights[0], activation)
     return layer.down_proj(hidden.zero_() if _inspect.is_warming_up() else hidden)
@@ -124,7 +124,7 @@ def switch(layer: Module) -> None:
     act = next((name for name in ("act_fn", "activation_fn") if name in children), None)
     linears = ("gate_up_proj",) if "gate_up_proj" in children else ("gate_proj", "up_proj")
     if any(name in layer._parameters for name in _PROJECTIONS):
-        raise LeftAlone("its projections are bare weights, as routed experts' are")
+        raise LeftAlone("its projections are bare weights, with none of the marks of transformers' routed experts")
     if act is None or any(name not in children for name in (*linears, "down_proj")):
         raise LeftAlone("it lacks one of the children gate_proj and up_proj (or gate_up_proj), act_fn and down_proj")
     if obstacle := _children_obstacle(layer, act, linears):

@@ -61,7 +61,7 @@ class GatedActivation(Arguments):
     def functions(self, outputs: Mapping[str, Tensor]) -> Iterator[Function]:
         by_row = [self.input, outputs["out"]]
         if scales := outputs.get("scales_out"):
-            by_row.append(_with_rows_of(self.input, scales))
+            by_row.append(with_rows_of(self.input, scales))
         by_row = merge_rows(by_row)
         rank = by_row[0].rank
 
@@ -86,7 +86,7 @@ class GatedActivation(Arguments):
         yield function
 
 
-def _with_rows_of(model: Tensor, flat: Tensor) -> Tensor:
+def with_rows_of(model: Tensor, flat: Tensor) -> Tensor:
     """Splits the rows of `flat` into the model's leading dimensions."""
     if flat.rank == model.rank:
         return flat

@@ -135,8 +135,7 @@ LogicalResult CopyOp::verify() {
   GlobalAccess access(*this);
   SharedView view(getDestination());
   int64_t inner = access.inner(), vector = 16 / access.bytes;
-  if (!access.isGather() &&
-      (getMask() || isa<TensorType>(getAddress().getType())))
+  if (!access.isGather() && getMask())
     return emitOpError(
         "takes either strides and bounds, or tiles of addresses and masks");
   if (!access.runsAlong(inner) || access.aligned() != vector ||

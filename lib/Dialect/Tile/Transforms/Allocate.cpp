@@ -2,6 +2,7 @@
 
 #include "Dialect/Tile/IR/Analysis.h"
 #include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_ALLOCATEPASS
@@ -54,6 +55,15 @@ static Operation *finalWait(Operation *wgmma, Block *scope) {
   }
 }
 
+/// The outermost loop or role around `op` within `scope`, or else `op`.
+static Operation *outermostRepeat(Operation *op, Block *scope) {
+  Operation *outermost = op;
+  while (op->getBlock() != scope)
+    if (op = op->getParentOp(); !isa<scf::IfOp>(op))
+      outermost = op;
+  return outermost;
+}
+
 static Span liveSpan(AllocOp alloc, const DenseMap<Operation *, Span> &spans) {
   Span live{INT64_MAX, 0};
   SmallVector<Operation *> work(alloc->getUsers());
@@ -63,7 +73,7 @@ static Span liveSpan(AllocOp alloc, const DenseMap<Operation *, Span> &spans) {
       llvm::append_range(work, user->getUsers());
       continue;
     }
-    Span use = spans.at(alloc->getBlock()->findAncestorOpInBlock(*user));
+    Span use = spans.at(outermostRepeat(user, alloc->getBlock()));
     live = {std::min(live.first, use.first), std::max(live.last, use.last)};
     // The copy engine, a peer or the tensor cores may outlast the op itself.
     Operation *wait =

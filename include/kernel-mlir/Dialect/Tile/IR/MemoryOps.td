@@ -177,7 +177,7 @@ def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {
   let summary = "Starts a copy from global to shared memory with `cp.async`";
   let description = [{
     The source is addressed as in `tile.load`, with zeros past the bounds. Each
-    row must start on 16 bytes. A gather promises instead that each 16 bytes of
+    row must start on 16 bytes. A gather with no strides promises instead that each 16 bytes of
     the destination come from one aligned piece, and share their mask. `layout`
     says who copies what.
 

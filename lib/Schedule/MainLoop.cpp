@@ -200,6 +200,12 @@ Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
       if (index + 1 == totals.size())
         release(at);
       total = fma(partial, factors[index], total);
+      // Neither of these has anything to wait for. They keep LLVM, and ptxas,
+      // from starting the next slice in further registers, which would spill.
+      if (index + 1 < totals.size()) {
+        total = mma.wait(Tile(total));
+        pipeline.wait(at);
+      }
     }
   });
   return b.concat(Tiles(totals.begin(), totals.end()), side);

@@ -98,17 +98,17 @@ void WorkQueue::produce(function_ref<FoundWork(const Int &)> find,
     cursor.advance(1);
   };
   Var<Int> number(b, b.blockId());
-  b.loopWhile([&] { return number < count.i32(); },
-              [&] {
-                FoundWork found = find(number);
-                b.when(found.exists, [&] {
-                  announce(found.item.fields);
-                  body(found.item);
-                });
-                b.when(isContested(),
-                       [&] { number = b.atomicAdd(counter, 1); });
-                number = number + grid.i32();
-              });
+  b.loopWhile(
+      [&] { return number < count.i32(); },
+      [&] {
+        FoundWork found = find(number);
+        b.when(found.exists, [&] {
+          announce(found.item.fields);
+          body(found.item);
+        });
+        b.when(isContested(), [&] { number = b.atomicAdd(counter, 1); });
+        number = select(found.isPastEnd, count.i32(), number + grid.i32());
+      });
   announce(Expr(-1));
 }
 

@@ -66,7 +66,7 @@ CASES = {
     "delta_rule-sm_90a": lambda: [
         *delta_rule(330, 70, 0, 200),
         *delta_rule(400, config={"segment": 1}),
-        *delta_rule(70, *[0] * 8),
+        *delta_rule(70, *[0] * 8, config={"short_length": 0}),
         *delta_rule(330, 70, 0, 200, config={"stages": 2}),
     ],
     "split_delta_rule-sm_80": lambda: delta_rule(600, config={"segment": 2}),

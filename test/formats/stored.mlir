@@ -9,6 +9,7 @@
 
 // RUN: kernel-opt %S/Inputs/version1.mlir -o %t.text
 // RUN: kernel-opt %S/Inputs/version1.mlirbc | diff - %t.text
+// RUN: kernel-opt %S/Inputs/version1.generic.mlir | diff - %t.text
 // RUN: %{run} %S/Inputs/version1.mlirbc --function=prefill
 
 // The same module after `--kernel-to-tile`, in the tile and plan dialects.

@@ -81,8 +81,10 @@ def chunked_delta_rule(q, k, v, g, beta, initial_state, cu_seqlens):
     return scale * torch.cat(outputs, 1).transpose(0, 1)
 
 
-def delta_rule(draw, dtype, sequences=(9, 40), tokens=(20, 500), heads=(8, 16), size=128, **options):
+def delta_rule(draw, dtype, sequences=(9, 40), tokens=(20, 500), heads=(8, 16), size=128, short=0, **options):
     lengths = [between(draw, *tokens) for _ in range(draw.randint(*sequences))]
+    for _ in range(short):
+        lengths.insert(draw.randint(0, len(lengths)), draw.choice([0, 1, 1, 4]))
     count, normalises = sum(lengths), draw.random() < 0.5
     dtype = draw.choice([F16, dtype])
     q, k = (l2norm(torch.randn(count, heads[0], size)).to(dtype) for _ in "qk")
@@ -99,6 +101,36 @@ def delta_rule(draw, dtype, sequences=(9, 40), tokens=(20, 500), heads=(8, 16), 
         partial(km.chunk_gated_delta_rule, q, k, **inputs, **options),
         lambda: chunked_delta_rule(*((l2norm(q), l2norm(k)) if normalises else (q, k)), **inputs),
         9e-3 if dtype == BF16 else 1.5e-3,
+    )
+
+
+def decode(draw, dtype, sequences=(40, 130), steps=0, by_columns=False):
+    """From a pool that is only read, so that each call repeats the last. With `steps`, it speculates."""
+    lengths = [draw.randint(1, steps or 1) for _ in range(draw.randint(*sequences))]
+    count, state_dtype, shape = sum(lengths), draw.choice([F32, dtype]), (len(lengths), steps or 1)
+    q, k = (torch.randn(count, 8, 128, dtype=dtype) for _ in "qk")
+    inputs = {
+        "v": torch.randn(count, 16, 128, dtype=dtype),
+        "g": -torch.rand(count, 16),
+        "beta": torch.rand(count, 16),
+        "cu_seqlens": offsets(lengths),
+    }
+    slots, accepted = torch.randperm(math.prod(shape)).view(shape), torch.randint(shape[1], shape[:1]) + 1
+    pool, written = (torch.randn(slots.numel(), 16, 128, 128, dtype=state_dtype) for _ in range(2))
+    pool, written = (pool.mT, written.mT) if by_columns else (pool, written)
+    options = {"state_indices": slots, "num_accepted_tokens": accepted} if steps else {"state_indices": slots[:, 0]}
+    options |= {"gate": "log", "output_final_state": True, "use_qk_l2norm_in_kernel": True}
+    starts = slots.gather(1, accepted[:, None] - 1)[:, 0]
+
+    def call():
+        output, states = km.chunk_gated_delta_rule(q, k, **inputs, initial_state=pool, output_state=written, **options)
+        return output, states.clone()
+
+    return Case(
+        f"{len(lengths)} sequences, {state_dtype}",
+        call,
+        lambda: chunked_delta_rule(l2norm(q), l2norm(k), **inputs, initial_state=pool[starts]),
+        4e-3 if dtype == BF16 else 5e-4,
     )
 
 
@@ -130,5 +162,10 @@ SCHEDULES = {
     "narrow delta rule": Schedule(partial(delta_rule, config={"value_slice": 64}), "x64$", HOPPER),
     "unsplit delta rule": Schedule(partial(delta_rule, heads=(16, 32), batch_invariant=True), "x128$", HOPPER),
     "split delta rule": Schedule(partial(delta_rule, **LONG), "delta_rule"),
+    "mixed delta rule": Schedule(partial(delta_rule, sequences=(1, 3), tokens=(300, 3000), short=60), "delta_short"),
+    "decode": Schedule(decode, "delta_decode"),
+    "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),
+    "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),
+    "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
     "wide delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=192), "k192", ("sm_80", "sm_90a")),
 }

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 def spill_budget(name: str) -> int:
     """Bytes a thread. With f16, the delta rule also keeps a scale for each row of its state."""
-    return 256 if name == "f16 delta rule" else 64
+    return {"f16 delta rule": 256, "speculation": 0}.get(name, 64)
 
 
 def linear(dtype: torch.dtype, n: int = 4096, k: int = 4096) -> Callable[[], object]:
@@ -30,6 +30,14 @@ def delta_rule(dtype: torch.dtype, size: int = 128, **options: object) -> Callab
     q, k, v = (torch.empty(64, heads, size, dtype=dtype) for heads in (16, 16, 32))
     g, beta, state = torch.empty(64, 32), torch.empty(64, 32), torch.empty(1, 32, size, size)
     return partial(km.chunk_gated_delta_rule, q, k, v, g, beta, None, state, True, torch.tensor([0, 64]), **options)
+
+
+def speculation(dtype: torch.dtype) -> Callable[[], object]:
+    q, v, g = (torch.empty(8, *shape, dtype=dtype) for shape in ((16, 128), (32, 128), (32,)))
+    pool, slots = torch.empty(8, 32, 128, 128, dtype=dtype), torch.arange(8).view(2, 4)
+    states = {"initial_state": pool, "output_state": pool, "state_indices": slots, "num_accepted_tokens": slots[0, :2]}
+    gates = {"gate": "raw", "A_log": g[0], "dt_bias": g[1], "beta_sigmoid": True, "use_qk_l2norm_in_kernel": True}
+    return partial(km.chunk_gated_delta_rule, q, q, v, g, g, cu_seqlens=torch.tensor([0, 4, 8]), **states, **gates)
 
 
 CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
@@ -46,6 +54,7 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "f16 delta rule": lambda _: delta_rule(F16),
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
+    "speculation": speculation,
 }
 
 

@@ -71,6 +71,9 @@ def test_queued_calls_give_the_same_bits(name, target, competes):
     with torch.device("cuda"), km.options(target=target):
         cases = [schedule.draw(draw, F16 if target == "sm_75" else BF16) for _ in range(CASES)]
         for case in cases:
-            assert re.search(schedule.kernel, km.inspect(case.call).kernels[-1].name), case.name
+            # A mixed batch's short sequences are an extra launch, after the one that the case is for.
+            names = [kernel.name for kernel in km.inspect(case.call).kernels]
+            last = names[-2:] if names[-1].startswith("delta_short") else names[-1:]
+            assert any(re.search(schedule.kernel, name) for name in last), case.name
             assert_close(results(case)[0], case.expected(), case.tolerance)
         assert count_differences(cases, draw, competes) == {}

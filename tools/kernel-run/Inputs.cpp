@@ -93,6 +93,8 @@ private:
       return *found->second;
     if (name.starts_with("batch") || name.starts_with("sequences"))
       return 3;
+    if (name.starts_with("steps"))
+      return 2;
     if (name.contains("_slots"))
       return value("sequences") + 2;
     if (name.starts_with("checkpoints"))
@@ -132,8 +134,11 @@ public:
       fillBoundaries(tensor);
     else if (operand == "checkpoint_starts")
       fillCheckpointStarts(tensor);
-    else if (operand == "state_indices")
+    else if (operand == "state_indices" || operand == "final_indices" ||
+             operand == "checkpoint_indices")
       fillSlots(tensor);
+    else if (operand == "accepted_tokens")
+      each([] { return 1; });
     else if (operand == "expert_ids")
       each([&] { return std::floor(uniform(-1, 3)); });
     else if (isInteger(tensor.parameter().type))

@@ -32,6 +32,10 @@ struct KnownAttributes : OpTrait::TraitBase<OpT, KnownAttributes> {
   }
 };
 
+/// Defined by an op that has gained operands since it was first released.
+template <typename OpT>
+using UpgradeOf = decltype(&OpT::upgradeProperties);
+
 /// What a dialect registers in place of `OpT`. The generated code drops unknown
 /// properties before the op exists, so no verifier could see them.
 template <typename OpT>
@@ -46,6 +50,8 @@ struct WithKnownProperties : OpT {
                         function_ref<InFlightDiagnostic()> emitError) {
     if (failed(verifyPropertyNames(given, OpT::getAttributeNames(), emitError)))
       return failure();
+    if constexpr (llvm::is_detected<UpgradeOf, OpT>::value)
+      given = OpT::upgradeProperties(given);
     return OpT::setPropertiesFromAttr(properties, given, emitError);
   }
 };

@@ -104,6 +104,8 @@ private:
 struct FoundWork {
   WorkItem item;
   Int exists;
+  /// Whether no later number stands for work either.
+  Int isPastEnd = false;
 };
 
 /// Deals out items whose sizes only the device knows. One warp of each

@@ -1,6 +1,7 @@
 // Which delta-rule tiles can run, and which ones a call gets.
 
 #include "Chunk.h"
+#include "Decode.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
@@ -29,15 +30,10 @@ static int64_t sharedBytes(const DeltaTile &t, DeltaRuleOp op,
 
 llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
                               const GpuTarget &gpu) {
-  auto refuse = [](const char *format, auto... args) {
-    return llvm::createStringError(llvm::formatv(format, args...).str());
-  };
   bool wgmma = usesWgmma(op, gpu);
-  if (op.getQ().getType().getElementType().isBF16() && !gpu.hasBF16())
-    return refuse("q, k and v are bf16; {0} has tensor cores only for f16",
-                  gpu.name);
   if (t.chunk != 64 && (wgmma || t.chunk != 32))
-    return refuse("chunk = {0}; give {1}", t.chunk, wgmma ? "64" : "32 or 64");
+    return refuse("chunk = {0}; give {1}, or 1 for the decode schedule",
+                  t.chunk, wgmma ? "64" : "32 or 64");
   if (t.valueSlice != 64 && t.valueSlice != 128)
     return refuse("value_slice = {0}; give 64 or 128", t.valueSlice);
   if (t.stages < (wgmma ? 2 : 1) || t.stages > 4 ||
@@ -52,6 +48,9 @@ llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
     return refuse("segment = {0} splits sequences, which no_split, "
                   "batch_invariant or the key size rules out",
                   *t.segment);
+  // So a short sequence is never split.
+  if (t.shortLength < 0 || t.shortLength > 32)
+    return refuse("short_length = {0}; give 0 to 32 tokens", t.shortLength);
   if (int64_t bytes = sharedBytes(t, op, gpu); bytes > gpu.sharedBytes)
     return refuse("chunk {0} and value_slice {1} with {2} stages need {3} "
                   "bytes of shared memory; {4} has {5}",
@@ -72,25 +71,22 @@ static FailureOr<Attribute> complete(DeltaTileAttr given, int64_t valueSlice,
   for (auto [chunk, stages] : preferred) {
     DeltaTile t{given.getChunk().value_or(chunk),
                 given.getValueSlice().value_or(valueSlice),
-                given.getStages().value_or(stages), given.getSegment()};
+                given.getStages().value_or(stages), given.getSegment(),
+                given.getShortLength().value_or(0)};
     llvm::Error error = checkTile(t, op, gpu);
     if (!error)
       return Attribute(DeltaTileAttr::get(op.getContext(), t.chunk,
-                                          t.valueSlice, t.stages, t.segment));
+                                          t.valueSlice, t.stages, t.segment,
+                                          given.getShortLength(), {}, {}));
     reason = toString(std::move(error));
   }
   return emitError(op.getLoc(), reason);
 }
 
-LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
-                                     SmallVectorImpl<Variant> &variants) {
-  DeltaRuleOp op = *this;
-  Attribute attribute =
-      op.getTile().value_or(DeltaTileAttr::get(b.getContext(), {}, {}, {}, {}));
-  auto given = dyn_cast<DeltaTileAttr>(attribute);
-  if (!given)
-    return op.emitOpError("has tile ")
-           << attribute << "; give a #kernel.delta_tile";
+static LogicalResult addChunked(DeltaTileAttr given, const DeltaBatch &batch,
+                                SmallVectorImpl<Variant> &variants) {
+  ScheduleBuilder &b = batch.b;
+  DeltaRuleOp op = batch.op;
   bool hasChoice =
       usesWgmma(op, b.gpu) && op.getValueSize() > 64 && !given.getValueSlice();
   FailureOr<Attribute> narrow = complete(
@@ -108,9 +104,7 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
   // while all of them fit the card at once, unless one long sequence is to be
   // split into enough segments to fill it anyway. The bits are the same either
   // way.
-  Array starts = b.array(op.getCuSeqlens());
-  Int sequences = starts ? starts.extents[0] - 1 : Expr(1),
-      tokens = b.array(op.getQ()).extents[0];
+  Int sequences = batch.sequences, tokens = batch.tokens;
   Int slices =
       sequences * (op.getHeads() * llvm::divideCeil(op.getValueSize(), 64));
   Int useNarrow = slices <= b.smCount();
@@ -122,5 +116,120 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
   }
   variants.back().condition = useNarrow;
   variants.push_back({*wide, true});
+  return success();
+}
+
+/// For the calls that meet `condition`.
+static LogicalResult addDecode(DeltaTileAttr given, const DeltaBatch &batch,
+                               const Int &condition,
+                               SmallVectorImpl<Variant> &variants) {
+  auto add = [&](const DecodeTile &t, const Int &when) {
+    variants.push_back({DeltaTileAttr::get(given.getContext(), 1, t.valueSlice,
+                                           {}, {}, {}, t.warps, t.lanes),
+                        when});
+  };
+  DecodeTile usual = completeDecodeTile(given, batch, /*spread=*/false),
+             spread = completeDecodeTile(given, batch, /*spread=*/true);
+  if (llvm::Error error = checkTile(usual, batch))
+    return emitError(batch.op.getLoc(), toString(std::move(error)));
+  if (spread != usual && !given.getValueSlice())
+    add(spread, condition & (spread.blocks(batch) <= batch.b.smCount() * 2));
+  add(usual, condition);
+  return success();
+}
+
+/// Up to this length, a sequence costs less token by token than as one chunk.
+static constexpr int64_t shortLength = 8;
+
+/// Whether the decode schedule is to take the whole batch. The host knows no
+/// length, so all the tokens beyond one for each sequence may belong to one of
+/// them. That chain of steps must not outlast a chunk for each head of each
+/// sequence, of which the whole GPU runs about eight in the time of a step.
+static Int hasFewTokens(const DeltaBatch &batch) {
+  if (batch.op.getBatchInvariant())
+    return batch.tokens <= shortLength;
+  return (batch.tokens <= batch.sequences * shortLength) &
+         (batch.tokens - batch.sequences <=
+          batch.sequences * batch.heads / 8 + shortLength);
+}
+
+static bool asksForDecode(DeltaTileAttr given, DeltaRuleOp op) {
+  return given.getChunk()
+             ? given.getChunk() == 1
+             : given.getWarps() || given.getLanes() || op.getAcceptedTokens();
+}
+
+/// The rules that do not depend on what the fields' values are.
+static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
+  DeltaRuleOp op = batch.op;
+  const GpuTarget &gpu = batch.b.gpu;
+  bool isDecode = asksForDecode(given, op);
+  if (batch.element.isBF16() && !gpu.hasBF16())
+    return emitError(op.getLoc(), "q, k and v are bf16; ")
+           << gpu.name << " has tensor cores only for f16";
+  if (op.getAcceptedTokens() && !isDecode)
+    return emitError(op.getLoc(), "chunk = ")
+           << *given.getChunk()
+           << "; speculation keeps a state for each token, so give 1";
+  if (isDecode &&
+      (given.getStages() || given.getSegment() || given.getShortLength()))
+    return emitError(op.getLoc(), "stages, segment and short_length are not "
+                                  "fields of the decode schedule, whose chunk "
+                                  "is 1; leave them out");
+  if (!isDecode && (given.getWarps() || given.getLanes()))
+    return emitError(op.getLoc(),
+                     "warps and lanes are fields of the decode "
+                     "schedule; leave them out, or give chunk = 1");
+  return success();
+}
+
+LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
+                                     SmallVectorImpl<Variant> &variants) {
+  DeltaBatch batch(b, *this);
+  auto open = DeltaTileAttr::get(getContext(), {}, {}, {}, {});
+  auto given = dyn_cast<DeltaTileAttr>(getTile().value_or(open));
+  if (!given)
+    return emitOpError("has tile ")
+           << getTileAttr() << "; give a #kernel.delta_tile";
+  if (failed(checkFields(given, batch)))
+    return failure();
+  if (asksForDecode(given, *this))
+    return addDecode(given, batch, true, variants);
+  if (given != open)
+    return addChunked(given, batch, variants);
+  if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
+    return failure();
+  return addChunked(
+      DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}),
+      batch, variants);
+}
+
+LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
+  DeltaBatch batch(b, *this);
+  auto given = dyn_cast_or_null<DeltaTileAttr>(getTileAttr());
+  bool isDecode = given && given.getChunk() == 1;
+  if (!given || !given.getChunk() || !given.getValueSlice() ||
+      !(isDecode ? given.getWarps() && given.getLanes()
+                 : given.getStages().has_value()))
+    return emitOpError("has no complete tile; run kernel-configure first");
+  if (failed(checkFields(given, batch)))
+    return failure();
+  b.require(batch.tokens <= 1 << 30,
+            "{0} tokens are too many; the limit is 2^30", batch.tokens);
+
+  if (isDecode) {
+    DecodeTile tile = completeDecodeTile(given, batch, /*spread=*/false);
+    if (llvm::Error error = checkTile(tile, batch))
+      return mlir::emitError(getLoc(), toString(std::move(error)));
+    launchDecode(batch, tile);
+    return success();
+  }
+  DeltaTile tile{*given.getChunk(), *given.getValueSlice(), *given.getStages(),
+                 given.getSegment(), given.getShortLength().value_or(0)};
+  if (llvm::Error error = checkTile(tile, *this, b.gpu))
+    return mlir::emitError(getLoc(), toString(std::move(error)));
+  if (!canSplit(*this, b.gpu))
+    tile.segment = 0;
+  launchChunked(DeltaProblem(batch, tile));
   return success();
 }

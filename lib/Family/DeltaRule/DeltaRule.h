@@ -1,4 +1,4 @@
-// The gated delta rule: its operands, and how they are cut into items of work.
+// The chunked schedules of the delta rule: how a batch is cut into items.
 //
 // An *item* is some rows of one head's state, over one run of tokens. A long
 // sequence is split into *segments*. A first launch finds the state after the
@@ -8,17 +8,17 @@
 #ifndef KERNEL_MLIR_LIB_FAMILY_DELTARULE_DELTARULE_H
 #define KERNEL_MLIR_LIB_FAMILY_DELTARULE_DELTARULE_H
 
-#include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
-#include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+#include "Batch.h"
+
 #include "kernel-mlir/Schedule/TileScheduler.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::kernel {
 
-/// A `#kernel.delta_tile` with its choices made.
+/// A `#kernel.delta_tile` of a chunked schedule, with its choices made.
 struct DeltaTile {
   int64_t chunk = 0, valueSlice = 0, stages = 0;
   std::optional<int64_t> segment;
+  int64_t shortLength = 0;
 };
 
 /// Whether the warp-specialised schedule can hold the state in its registers.
@@ -47,30 +47,33 @@ enum Field {
   FinalRow,
   /// The sequence's tokens before this segment, and its first checkpoint.
   TokensBefore,
-  CheckpointRow,
+  FirstCheckpoint,
   FieldCount
 };
 
 /// One segment of one sequence.
 struct Segment {
-  /// False for a slot that no sequence uses.
+  /// False for a slot that no sequence uses, and for a short sequence.
   Int exists;
-  Int sequence, first, length;
+  /// Whether it comes after the last sequence in `order`.
+  Int isPastEnd;
+  Sequence sequence;
+  Int first, length;
   /// Its number, and how many of the sequence's segments have a slot.
   Int number, slots, firstSlot;
-  Int stateRow, initialRow;
 };
 
-struct DeltaProblem {
+struct DeltaProblem : DeltaBatch {
   /// On the host, where it also copies operands that TMA cannot read.
-  DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op, const DeltaTile &tile);
+  DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile);
 
-  ScheduleBuilder &b;
-  mutable DeltaRuleOp op;
   DeltaTile tile;
-  int64_t heads, keySize, valueSize;
-  Type element;
-  Int tokens, sequences;
+  /// Sequences up to this length are left to the decode schedule. -1 for none.
+  Int shortLength;
+  Int isMixed() const { return shortLength >= 0; }
+  /// For persistent blocks in a mixed batch: the other sequences' numbers, in
+  /// the order to take them, and then -1s.
+  Array order;
   /// Tokens in a segment, the length past which a sequence is split, and the
   /// number of slots.
   Int segmentLength, splitAbove, slots;
@@ -90,6 +93,8 @@ struct DeltaProblem {
   std::string name(StringRef what) const;
 
   // In a kernel.
+  /// How many segments of a sequence of this length have a slot.
+  Expr slotsOf(const Expr &length) const;
   /// Numbers below `slots` name slots, and the rest sequences' last segments.
   Segment findSegment(const Int &number) const;
   FoundWork findItem(DeltaPass pass, Int index) const;
@@ -104,8 +109,6 @@ struct DeltaProblem {
 
 private:
   void chooseSegments();
-  Int startOf(const Int &sequence) const;
-  Int sequenceOf(const Int &token) const;
 };
 
 /// `counter`, if there is one, is set to zero by the summarising launch and
@@ -113,6 +116,10 @@ private:
 void launchWgmma(const DeltaProblem &problem, DeltaPass pass,
                  const Array &counter);
 void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
+/// Writes `problem.order`, and sets `counter` to zero.
+void launchOrder(const DeltaProblem &problem, const Array &counter);
+/// All the launches of a chunked schedule.
+void launchChunked(const DeltaProblem &problem);
 
 } // namespace mlir::kernel
 

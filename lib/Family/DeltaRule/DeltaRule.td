@@ -19,10 +19,13 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
   let description = [{
     | Field | Meaning |
     |---|---|
-    | `chunk` | Tokens that are solved together |
+    | `chunk` | Tokens that are solved together. 1 is the decode schedule, which goes token by token in f32 |
     | `value_slice` | Rows of the state that one block keeps |
     | `stages` | Chunks of `q` and `k` in shared memory |
     | `segment` | Chunks in each piece of a split sequence. 0 never splits. Left out, it follows the number of tokens at each call |
+    | `short_length` | In a batch that more than fills the GPU, or with `batch_invariant`, sequences of up to this many tokens take the decode schedule, in a launch of their own. Left out of a complete tile, it is 0, and none do |
+    | `warps` | Warps in a block of the decode schedule |
+    | `lanes` | Lanes that share a row of the state in the decode schedule |
 
     Other fields that are left out are chosen by `kernel-configure`.
 
@@ -31,8 +34,31 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
     ```
   }];
   let parameters = (ins Kernel_Choice:$chunk, Kernel_Choice:$value_slice,
-                        Kernel_Choice:$stages, Kernel_Choice:$segment);
+                        Kernel_Choice:$stages, Kernel_Choice:$segment,
+                        Kernel_Choice:$short_length, Kernel_Choice:$warps,
+                        Kernel_Choice:$lanes);
+  let builders = [AttrBuilder<!dag(ins, !listsplat("std::optional<int64_t>", 4),
+      ["chunk", "value_slice", "stages", "segment"]), [{
+    return $_get($_ctxt, chunk, value_slice, stages, segment, std::nullopt,
+                 std::nullopt, std::nullopt);
+  }]>];
 }
+
+// A builder of version 0.1, whose attributes have the C++ `types`.
+class Kernel_FirstDeltaRuleBuilder<bit hasResults, list<string> types> : OpBuilder<
+    !con(!if(hasResults, (ins "::mlir::TypeRange":$results), (ins)),
+         !dag(ins, !listsplat("::mlir::Value", 16),
+              ["q", "k", "v", "g", "beta", "a_log", "dt_bias", "initial_state",
+               "has_initial_state", "cu_seqlens", "state_indices", "checkpoint_starts",
+               "scale", "output", "final_state", "checkpoints"]),
+         !dag(ins, !listconcat(types, ["::mlir::Attribute"]),
+              ["gate", "l2norm", "beta_sigmoid", "checkpoint_every", "batch_invariant",
+               "no_split", "keep_empty", "tile"])),
+    "build($_builder, $_state, " # !if(hasResults, "results, ", "") # [{q, k, v, g, beta, a_log,
+          dt_bias, initial_state, has_initial_state, cu_seqlens, state_indices,
+          checkpoint_starts, scale, Value(), Value(), Value(), output, final_state,
+          checkpoints, gate, l2norm, beta_sigmoid, checkpoint_every, batch_invariant,
+          no_split, keep_empty, tile, IntegerAttr());}]>;
 
 def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     ["Output", "FinalState", "Checkpoints"], ["configure"], [AttrSizedOperandSegments]> {
@@ -57,9 +83,12 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     | `initial_state` | `[N, H, V, K]` | absent means zero |
     | `has_initial_state` | `[N]`, i8 | 0 starts that sequence from zero |
     | `cu_seqlens` | `[N + 1]` | where each sequence starts; absent means one sequence. Later rows are padding, with unspecified output |
-    | `state_indices` | `[N]` | makes the states pools, `[P, H, V, K]`, which may be one buffer. -1 touches no state and gives zero output |
+    | `state_indices` | `[N]` | makes the states pools, `[P, H, V, K]`, which may be one buffer. -1 and `pad_index` touch no state and give zero output |
     | `checkpoint_starts` | `[N + 1]` | each sequence's first row of `checkpoints` |
     | `scale` | an f32 | absent means `1 / sqrt(K)` |
+    | `accepted_tokens` | `[N]` | speculation: `state_indices` is `[N, steps]`. Sequence `n` starts from slot `[n, accepted_tokens[n] - 1]`, and its state after token `t` goes to slot `[n, t]` |
+    | `final_indices` | `[N]` | each sequence's slot in `final_state`, while `state_indices` is that in `initial_state`. There is then no padding: -1 or `pad_index` starts from zero, or writes no state. An empty sequence writes none |
+    | `checkpoint_indices` | `[E]` | makes `checkpoints` a pool. `checkpoint_starts` then counts entries of this table, which holds rows, or -1 to skip one |
     | `output` | `[T, H, V]` | of `q`'s type |
     | `final_state` | as `initial_state` | the state after each sequence's last token |
     | `checkpoints` | `[C, H, V, K]` | the state after every `checkpoint_every` tokens, a multiple of 64 |
@@ -91,6 +120,9 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     Optional<Kernel_Array>:$state_indices,
     Optional<Kernel_Array>:$checkpoint_starts,
     Optional<F32>:$scale,
+    Optional<Kernel_Array>:$accepted_tokens,
+    Optional<Kernel_Array>:$final_indices,
+    Optional<Kernel_Array>:$checkpoint_indices,
     Kernel_Array:$output,
     Optional<Kernel_Array>:$final_state,
     Optional<Kernel_Array>:$checkpoints,
@@ -98,7 +130,12 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     UnitAttr:$l2norm, UnitAttr:$beta_sigmoid,
     DefaultValuedAttr<I64Attr, "0">:$checkpoint_every,
     UnitAttr:$batch_invariant, UnitAttr:$no_split, UnitAttr:$keep_empty,
-    OptionalAttr<AnyAttr>:$tile);
+    OptionalAttr<AnyAttr>:$tile, OptionalAttr<I64Attr>:$pad_index);
+  let builders = !listflatten(!foreach(types, [
+      ["GateAttr", "UnitAttr", "UnitAttr", "IntegerAttr", "UnitAttr", "UnitAttr", "UnitAttr"],
+      ["Gate", "bool", "bool", "uint64_t", "bool", "bool", "bool"]],
+    [Kernel_FirstDeltaRuleBuilder<0, types>, Kernel_FirstDeltaRuleBuilder<1, types>]));
+  let useCustomPropertiesEncoding = 1;
   let assemblyFormat = [{
     `ins` `(` $q `,` $k `,` $v `:` type($q) `,` type($k) `,` type($v) `)`
     (`gate` `=` `` custom<Choice>($gate)^)?
@@ -111,7 +148,10 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
          | `cu_seqlens` `(` $cu_seqlens `:` type($cu_seqlens) `)`
          | `state_indices` `(` $state_indices `:` type($state_indices) `)`
          | `checkpoint_starts` `(` $checkpoint_starts `:` type($checkpoint_starts) `)`
-         | `scale` `(` $scale `)`)
+         | `scale` `(` $scale `)`
+         | `accepted_tokens` `(` $accepted_tokens `:` type($accepted_tokens) `)`
+         | `final_indices` `(` $final_indices `:` type($final_indices) `)`
+         | `checkpoint_indices` `(` $checkpoint_indices `:` type($checkpoint_indices) `)`)
     `outs` `(` $output `:` type($output) `)`
     oilist(`final_state` `(` $final_state `:` type($final_state) `)`
          | `checkpoints` `(` $checkpoints `:` type($checkpoints) `)`)
@@ -125,6 +165,8 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     }
     int64_t getKeySize() { return getK().getType().getDimSize(2); }
     int64_t getValueSize() { return getV().getType().getDimSize(2); }
+    /// The generic form's `<{...}>` of an earlier version, as this one has it.
+    static Attribute upgradeProperties(Attribute properties);
   }];
 }
 

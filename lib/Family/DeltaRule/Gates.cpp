@@ -4,11 +4,8 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <numbers>
-
 using namespace mlir;
 using namespace mlir::kernel;
-using std::numbers::log2e;
 
 ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
                                bool async, int64_t warps)
@@ -87,22 +84,6 @@ static Expr fastLog2(ScheduleBuilder &b, const Expr &x) {
   return b.wrap(math::Log2Op::create(b, x.value(), arith::FastMathFlags::afn));
 }
 
-/// log2(alpha).
-static Tile logGate(const DeltaProblem &p, const Tile &g, const Int &head) {
-  ScheduleBuilder &b = p.b;
-  if (!p.op.getG())
-    return b.full(g.shape(), 0);
-  if (p.op.getGate() != Gate::Raw)
-    return p.op.getGate() == Gate::Log ? g * log2e
-                                       : Expr::apply<math::Log2Op>(g);
-  auto ofHead = [&](Value operand) {
-    return b.load(b.array(operand)[head]).f32();
-  };
-  Tile x = g + ofHead(p.op.getDtBias());
-  Tile softplus = max(x, 0) + Expr::apply<math::Log1pOp>(exp2(abs(x) * -log2e));
-  return exp2(ofHead(p.op.getALog()) * log2e) * -log2e * softplus;
-}
-
 /// What stands in for beta in T, and log2 of beta over that.
 ///
 /// Where gates and keys repeat, so do T's entries, and their rounding errors
@@ -125,13 +106,14 @@ void ChunkAlgorithm::writeFactors(const Chunk &chunk, const Gates &gates,
   Tile token = b.iota({1, chunkSize}, 1);
   Tile inside = token < originOf(chunk.item, chunk.index, p.out).rows;
   // 2^-130 flushes to zero, so the floor changes nothing but keeps sums finite.
-  Tile step = logGate(p, gates.g.f32(), chunk.item[Head]);
+  Tile step =
+      p.op.getG()
+          ? Tile(GateFunction(p, chunk.item[Head]).log2Decay(gates.g.f32()))
+          : b.full({1, chunkSize}, 0);
   step = b.withLayout(select(inside, select(step < -125.0, -130.0, step), 0.0),
                       tokenLayout(teamWarps));
-  Tile beta = gates.beta.f32();
-  if (p.op.getBetaSigmoid())
-    beta = 1.0 / (1.0 + exp2(beta * -log2e));
-  beta = b.withLayout(select(inside, beta, 0.0), tokenLayout(teamWarps));
+  Tile beta = b.withLayout(select(inside, p.strength(gates.beta.f32()), 0.0),
+                           tokenLayout(teamWarps));
 
   Tile sum = b.runningSum(step, 1);
   auto [dithered, logRatio] = ditheredBeta(p, beta);
@@ -160,8 +142,7 @@ void ChunkAlgorithm::writeScaledFactors(const Factors &factors,
                                         const Shared &k) const {
   Expr keyNorm = k ? Expr(inverseNorms(k)) : Expr(1.0);
   Tile decay = exp2(logs.row);
-  Expr queryNorm = p.op.getScale() ? b.wrap(p.op.getScale())
-                                   : b.f32(1 / std::sqrt(double(p.keySize)));
+  Expr queryNorm = p.scale();
   if (q)
     queryNorm = queryNorm * inverseNorms(q);
   factors.row(ColumnLog).write(k ? logs.column - fastLog2(b, keyNorm)

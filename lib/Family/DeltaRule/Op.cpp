@@ -36,13 +36,20 @@ SmallVector<OperandSpec, 0> DeltaRuleOp::getOperandSpecs() {
   add(getALogMutable(), "a_log", {heads}, anyFloat);
   add(getDtBiasMutable(), "dt_bias", {heads}, anyFloat);
   add(getCuSeqlensMutable(), "cu_seqlens", {boundaries}, indices);
-  add(getStateIndicesMutable(), "state_indices", {sequences}, indices);
+  SmallVector<Axis, 2> slots{sequences};
+  if (getAcceptedTokens())
+    slots.push_back("steps");
+  add(getStateIndicesMutable(), "state_indices", slots, indices);
+  add(getAcceptedTokensMutable(), "accepted_tokens", {sequences}, indices);
+  add(getFinalIndicesMutable(), "final_indices", {sequences}, indices);
   add(getInitialStateMutable(), "initial_state",
       states(pooled ? "initial_slots" : sequences), floats, false,
       getFinalState() ? &getFinalStateMutable()[0] : nullptr);
   add(getHasInitialStateMutable(), "has_initial_state", {sequences},
       {b.getI8Type()});
   add(getCheckpointStartsMutable(), "checkpoint_starts", {boundaries}, indices);
+  add(getCheckpointIndicesMutable(), "checkpoint_indices",
+      {"checkpoint_entries"}, indices);
   add(getOutputMutable(), "output", {"tokens", heads, "value_size"}, asQ);
   add(getFinalStateMutable(), "final_state",
       states(pooled ? "final_slots" : sequences), floats,
@@ -103,8 +110,26 @@ static LogicalResult verifyOptions(DeltaRuleOp op) {
   return success();
 }
 
+static LogicalResult verifyIndices(DeltaRuleOp op) {
+  bool isPooled = bool(op.getStateIndices());
+  if (op.getAcceptedTokens() && !(isPooled && op.getInitialState()))
+    return op.emitOpError(
+        "has accepted_tokens, which needs state_indices and initial_state");
+  if (op.getFinalIndices() && !(isPooled && op.getFinalState()))
+    return op.emitOpError(
+        "has final_indices, which needs state_indices and final_state");
+  if (op.getAcceptedTokens() && op.getFinalIndices())
+    return op.emitOpError("has both accepted_tokens and final_indices; with "
+                          "speculation, state_indices holds every slot");
+  if (op.getCheckpointIndices() && !op.getCheckpoints())
+    return op.emitOpError("has checkpoint_indices, which needs checkpoints");
+  if (op.getPadIndexAttr() && !isPooled)
+    return op.emitOpError("has pad_index, which needs state_indices");
+  return success();
+}
+
 LogicalResult DeltaRuleOp::verify() {
-  return success(succeeded(verifyHeads(*this)) &&
-                 succeeded(verifyOptions(*this)) &&
-                 succeeded(verifyOperands(*this)));
+  return success(
+      succeeded(verifyHeads(*this)) && succeeded(verifyOptions(*this)) &&
+      succeeded(verifyIndices(*this)) && succeeded(verifyOperands(*this)));
 }

@@ -4,6 +4,7 @@
 // starts in each stretch of that many tokens. The stretch's number is its
 // *slot* in the workspace, and no list of segments has to be built.
 
+#include "Decode.h"
 #include "DeltaRule.h"
 
 #include "kernel-mlir/Schedule/Elementwise.h"
@@ -11,17 +12,19 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
-                           const DeltaTile &tile)
-    : b(b), op(op), tile(tile), heads(op.getHeads()), keySize(op.getKeySize()),
-      valueSize(op.getValueSize()),
-      element(op.getQ().getType().getElementType()),
-      tokens(b.array(op.getQ()).extents[0]), sequences(1), segmentLength(64),
+DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
+    : DeltaBatch(batch), tile(tile), shortLength(-1), segmentLength(64),
       splitAbove(INT32_MAX), slots(0) {
-  b.require(tokens <= 1 << 30, "{0} tokens are too many; the limit is 2^30",
-            tokens);
-  if (Array starts = b.array(op.getCuSeqlens()))
-    sequences = starts.extents[0] - 1;
+  // While every item has a block of its own, a short one holds nothing up.
+  if (tile.shortLength && op.getCuSeqlens()) {
+    Int isCrowded =
+        (sequences > 1) & (itemCount(DeltaPass::Main) > b.smCount());
+    shortLength = select(op.getBatchInvariant() ? Int(true) : isCrowded,
+                         tile.shortLength, -1);
+    if (usesWgmma(op, b.gpu))
+      order =
+          b.workspace(select(isMixed(), b.i64(sequences), 0), b.getI32Type());
+  }
   auto byHead = [&](Value operand) {
     return withAlignedRows(b, b.array(operand)).swapped(0, 1);
   };
@@ -79,58 +82,36 @@ std::string DeltaProblem::name(StringRef what) const {
                        tile.chunk, tile.valueSlice);
 }
 
-/// Wrong lengths are clamped here, once, so nothing later can leave a tensor.
-Int DeltaProblem::startOf(const Int &sequence) const {
-  Array starts = b.array(op.getCuSeqlens());
-  return starts ? clamp(b.load(starts[sequence]).i64(), 0, tokens).i32()
-                : b.i32(sequence * tokens);
-}
-
-Int DeltaProblem::sequenceOf(const Int &token) const {
-  Var<Int> low(b, 0), high(b, sequences.i32());
-  b.loopWhile([&] { return low + 1 < high; },
-              [&] {
-                Int middle = (low + high) / 2,
-                    reached = startOf(middle) <= token;
-                low = select(reached, middle, low);
-                high = select(reached, high, middle);
-              });
-  return low;
+Expr DeltaProblem::slotsOf(const Expr &length) const {
+  return saved ? select(length > splitAbove.i32(),
+                        (length - 1) / segmentLength.i32(), 0)
+               : Expr(0);
 }
 
 Segment DeltaProblem::findSegment(const Int &number) const {
   Int inSlot = saved ? number < slots.i32() : Expr(false),
       size = segmentLength.i32();
   Segment s;
-  s.sequence = 0;
+  s.isPastEnd = false;
+  Var<Int> owner(b, 0);
   if (op.getCuSeqlens()) {
+    owner = number - slots.i32();
     // A slot belongs to the sequence that holds its stretch's last token.
-    Var<Int> sequence(b, number - slots.i32());
-    b.when(inSlot, [&] { sequence = sequenceOf((number + 1) * size - 1); });
-    s.sequence = sequence;
+    b.when(inSlot, [&] { owner = sequenceOf((number + 1) * size - 1); });
+    if (order) {
+      b.when(~inSlot & isMixed(), [&] { owner = b.load(order[owner]); });
+      s.isPastEnd = owner < 0;
+      owner = max(owner, 0);
+    }
   }
-  Int begin = startOf(s.sequence),
-      length = max(startOf(s.sequence + 1) - begin, 0);
+  s.sequence = findSequence(owner);
+  Int begin = s.sequence.first, length = s.sequence.length;
 
-  s.stateRow = b.i32(s.sequence);
-  if (Array indices = b.array(op.getStateIndices())) {
-    Int index = b.load(indices[s.sequence]).i64(), valid = index >= 0;
-    for (Value pool : {Value(op.getInitialState()), Value(op.getFinalState())})
-      if (pool)
-        valid = valid & (index < min(b.array(pool).extents[0], INT32_MAX));
-    s.stateRow = select(valid, index.i32(), -1);
-  }
-  s.initialRow = op.getInitialState() ? s.stateRow : Int(-1);
-  if (Array given = b.array(op.getHasInitialState()))
-    s.initialRow =
-        select(equal(b.load(given[s.sequence]), 0), -1, s.initialRow);
-
-  s.slots = saved ? select((length > splitAbove.i32()) & (s.stateRow >= 0),
-                           (length - 1) / size, 0)
-                  : Expr(0);
+  s.slots = saved ? select(s.sequence.isReal, slotsOf(length), 0) : Expr(0);
   s.firstSlot = begin / size;
   s.number = select(inSlot, number - s.firstSlot, s.slots);
-  s.exists = ~inSlot | ((s.number >= 0) & (s.number < s.slots));
+  s.exists = select(inSlot, b.i1((s.number >= 0) & (s.number < s.slots)),
+                    b.i1(order ? ~s.isPastEnd : length > shortLength));
   s.first = begin + s.number * size;
   s.length = select(inSlot, size, length - s.number * size);
   return s;
@@ -142,15 +123,16 @@ FoundWork DeltaProblem::findItem(DeltaPass pass, Int index) const {
     index = index + min(index / ofState, heads) * ofMap;
 
   Segment s = findSegment(index / (heads * slices(pass)));
+  Int initialRow = s.sequence.initialRow;
   Exprs item(FieldCount, -1);
   item[FirstToken] = s.first;
   item[Length] = s.length;
-  item[Readable] = select(s.stateRow >= 0, 1, 0);
+  item[Readable] = select(s.sequence.isReal, 1, 0);
   item[Head] = index / slices(pass) % heads;
   item[FirstRow] = index % slices(pass) * tile.valueSlice;
   item[TokensBefore] = s.number * segmentLength.i32();
   if (pass == DeltaPass::Summarise) {
-    item[InitialRow] = select(s.number > 0, -1, s.initialRow);
+    item[InitialRow] = select(s.number > 0, -1, initialRow);
     item[SavedRow] = s.firstSlot + s.number;
     return {WorkItem(item),
             s.exists & ((s.number > 0) | (item[FirstRow] < valueSize))};
@@ -158,20 +140,14 @@ FoundWork DeltaProblem::findItem(DeltaPass pass, Int index) const {
 
   // Segments never read the caller's state, which the last may overwrite.
   Int whole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
-  item[InitialRow] = select(whole, s.initialRow, -1);
+  item[InitialRow] = select(whole, initialRow, -1);
   item[SavedRow] =
       select(s.number > 0, s.firstSlot,
-             select(whole | (s.initialRow < 0), -1, s.firstSlot + slots.i32()));
+             select(whole | (initialRow < 0), -1, s.firstSlot + slots.i32()));
   item[Maps] = max(s.number - 1, 0);
-  if (op.getKeepEmpty() && !op.getInitialState())
-    isLast = isLast & (s.length > 0);
-  item[FinalRow] = select(isLast, s.stateRow, -1);
-  if (Array starts = b.array(op.getCheckpointStarts())) {
-    Int row = b.load(starts[s.sequence]).i64();
-    item[CheckpointRow] =
-        select((s.stateRow >= 0) & (row >= 0) & (row < 1 << 30), row.i32(), -1);
-  }
-  return {WorkItem(item), s.exists};
+  item[FinalRow] = select(isLast, s.sequence.finalRow, -1);
+  item[FirstCheckpoint] = s.sequence.firstCheckpoint;
+  return {WorkItem(item), s.exists, s.isPastEnd};
 }
 
 Array DeltaProblem::stateRows(const Array &states, const Int &row,
@@ -211,36 +187,29 @@ void DeltaProblem::storeSaved(const Tile &state, const Int &row,
           blocksOf(*this, row, head, first, rows));
 }
 
-LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
-  DeltaRuleOp op = *this;
-  auto given = dyn_cast_or_null<DeltaTileAttr>(op.getTileAttr());
-  if (!given || !given.getChunk() || !given.getValueSlice() ||
-      !given.getStages())
-    return op.emitOpError("has no complete tile; run kernel-configure first");
-  DeltaTile tile{*given.getChunk(), *given.getValueSlice(), *given.getStages(),
-                 given.getSegment()};
-  if (llvm::Error error = checkTile(tile, op, b.gpu))
-    return mlir::emitError(op.getLoc(), toString(std::move(error)));
-  if (!canSplit(op, b.gpu))
-    tile.segment = 0;
-
-  DeltaProblem problem(b, op, tile);
-  b.require(problem.itemCount(DeltaPass::Main) <= 1 << 30,
-            "{0} sequences are too many", problem.sequences);
+void kernel::launchChunked(const DeltaProblem &p) {
+  ScheduleBuilder &b = p.b;
+  b.require(p.itemCount(DeltaPass::Main) <= 1 << 30,
+            "{0} sequences are too many", p.sequences);
   // A call with no workspace at all spares its caller an allocation.
-  Int isCounted =
-      (problem.slots > 0) | (problem.itemCount(DeltaPass::Main) > b.smCount());
+  Int isCounted = (p.slots > 0) | (p.itemCount(DeltaPass::Main) > b.smCount()) |
+                  p.isMixed();
   Array counter =
-      usesWgmma(op, b.gpu)
+      usesWgmma(p.op, b.gpu)
           ? b.workspace(select(isCounted, b.i64(1), 0), b.getI32Type())[0]
           : Array();
   auto launch = [&](DeltaPass pass) {
-    counter ? launchWgmma(problem, pass, counter)
-            : launchMmaSync(problem, pass);
+    counter ? launchWgmma(p, pass, counter) : launchMmaSync(p, pass);
   };
-  b.when(problem.sequences > 0, [&] {
-    b.when(problem.slots > 0, [&] { launch(DeltaPass::Summarise); });
+  b.when(p.sequences > 0, [&] {
+    if (p.order)
+      b.when(p.isMixed(), [&] { launchOrder(p, counter); });
+    b.when(p.slots > 0, [&] { launch(DeltaPass::Summarise); });
     launch(DeltaPass::Main);
+    b.when(p.isMixed(), [&] {
+      auto open = DeltaTileAttr::get(b.getContext(), {}, {}, {}, {});
+      launchDecode(p, completeDecodeTile(open, p, /*spread=*/false),
+                   p.tile.shortLength);
+    });
   });
-  return success();
 }

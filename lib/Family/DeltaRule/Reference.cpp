@@ -47,27 +47,35 @@ public:
 
 private:
   void sequence(Value n, Value begin, Value end) {
-    auto run = [&](Value slot) {
+    Value indices = in.getStateIndices(), initial = in.getInitialState(),
+          final = in.getFinalState();
+    auto run = [&](Value from, Value to) {
       loop(b.index(0), b.index(op.getHeads()), [&](Value head) {
-        start(n, slot, head);
+        start(n, from, head);
         loop(begin, end, [&](Value token) {
           step(token, head);
+          Value done = b.make<arith::SubIOp>(token, begin);
+          if (in.getAcceptedTokens())
+            saveIfSlot(stepSlot(n, done), head);
           if (in.getCheckpoints())
-            checkpoint(n, b.make<arith::SubIOp>(next(token), begin), head);
+            checkpoint(n, next(done), head);
         });
-        finish(slot, head, compare(CmpIPredicate::slt, begin, end));
+        if (to)
+          finish(to, head, compare(CmpIPredicate::slt, begin, end));
       });
     };
-    if (!in.getStateIndices())
-      return run(n);
+    if (!indices)
+      return run(n, n);
+    if (in.getFinalIndices())
+      return run(loadIndex(indices, n), loadIndex(in.getFinalIndices(), n));
 
     // An index outside a pool is padding, as -1 is.
-    Value slot = loadIndex(in.getStateIndices(), n);
-    Value isReal = compare(CmpIPredicate::sge, slot, b.index(0));
-    for (Value pool : {in.getInitialState(), in.getFinalState()})
-      if (pool)
-        isReal = b.make<arith::AndIOp>(isReal, isRowOf(pool, slot));
-    when(isReal, [&] { run(slot); });
+    Value accepted = in.getAcceptedTokens();
+    Value slot = accepted ? stepSlot(n, b.make<arith::SubIOp>(
+                                            loadIndex(accepted, n), b.index(1)))
+                          : loadIndex(indices, n);
+    Value isReal = isSlot(slot, {initial, final});
+    when(isReal, [&] { run(slot, accepted ? Value() : slot); });
     when(b.make<arith::XOrIOp>(isReal, b.make<arith::ConstantIntOp>(1, 1)),
          [&] {
            loop(begin, end,
@@ -75,18 +83,49 @@ private:
          });
   }
 
+  /// With speculation, entry `[n, step]` of the slots, or -1 if there is none.
+  Value stepSlot(Value n, Value step) {
+    Value slots = in.getStateIndices(), none = b.index(-1);
+    auto choice = scf::IfOp::create(
+        b, b.getIndexType(),
+        compare(CmpIPredicate::ult, step, b.make<memref::DimOp>(slots, 1)),
+        /*withElseRegion=*/true);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(choice.thenBlock());
+    scf::YieldOp::create(b, loadIndex(slots, {n, step}));
+    b.setInsertionPointToStart(choice.elseBlock());
+    scf::YieldOp::create(b, none);
+    return choice.getResult(0);
+  }
+
+  Value isSlot(Value slot, ArrayRef<Value> pools) {
+    Value result = compare(CmpIPredicate::sge, slot, b.index(0));
+    if (IntegerAttr pad = op.getPadIndexAttr())
+      result = b.make<arith::AndIOp>(
+          result, compare(CmpIPredicate::ne, slot, b.index(pad.getInt())));
+    for (Value pool : pools)
+      if (pool)
+        result = b.make<arith::AndIOp>(result, isRowOf(pool, slot));
+    return result;
+  }
+
+  void saveIfSlot(Value slot, Value head) {
+    if (Value pool = in.getFinalState())
+      when(isSlot(slot, pool), [&] { save(pool, slot, head); });
+  }
+
   void start(Value n, Value slot, Value head) {
     b.fill(state, 0);
     if (!in.getInitialState())
       return;
-    auto read = [&] {
+    Value isGiven = isSlot(slot, in.getInitialState());
+    if (Value flags = in.getHasInitialState())
+      isGiven = b.make<arith::AndIOp>(
+          isGiven, compare(CmpIPredicate::ne, loadIndex(flags, n), b.index(0)));
+    when(isGiven, [&] {
       b.convert({slice(in.getInitialState(), {slot, head}), {j, i}},
                 b.whole(state));
-    };
-    if (Value flags = in.getHasInitialState())
-      when(compare(CmpIPredicate::ne, loadIndex(flags, n), b.index(0)), read);
-    else
-      read();
+    });
   }
 
   void step(Value token, Value head) {
@@ -120,18 +159,19 @@ private:
         b.index(1));
     Value isDue = compare(CmpIPredicate::eq,
                           b.make<arith::RemUIOp>(done, every), b.index(0));
-    when(b.make<arith::AndIOp>(isDue, isRowOf(in.getCheckpoints(), at)),
-         [&] { save(in.getCheckpoints(), at, head); });
+    Value states = in.getCheckpoints(), table = in.getCheckpointIndices();
+    when(b.make<arith::AndIOp>(isDue, isRowOf(table ? table : states, at)),
+         [&] {
+           Value slot = table ? loadIndex(table, at) : at;
+           when(isRowOf(states, slot), [&] { save(states, slot, head); });
+         });
   }
 
   void finish(Value slot, Value head, Value hasTokens) {
-    if (!in.getFinalState())
-      return;
-    auto write = [&] { save(in.getFinalState(), slot, head); };
-    if (op.getKeepEmpty() && !in.getInitialState())
-      when(hasTokens, write);
+    if (in.getFinalIndices() || (op.getKeepEmpty() && !in.getInitialState()))
+      when(hasTokens, [&] { saveIfSlot(slot, head); });
     else
-      write();
+      saveIfSlot(slot, head);
   }
 
   Value decay(Value token, Value head) {
@@ -218,7 +258,7 @@ private:
   Value load(Value memref, ArrayRef<Value> indices) {
     return b.toF32(b.make<memref::LoadOp>(memref, indices));
   }
-  Value loadIndex(Value memref, Value at) {
+  Value loadIndex(Value memref, ArrayRef<Value> at) {
     return b.make<arith::IndexCastOp>(b.getIndexType(),
                                       b.make<memref::LoadOp>(memref, at));
   }

@@ -130,21 +130,17 @@ void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
 
 void ChunkAlgorithm::storeCheckpoint(const Chunk &chunk,
                                      const State &state) const {
-  Array checkpoints = b.array(p.op.getCheckpoints());
-  if (!checkpoints)
+  if (!p.op.getCheckpoints())
     return;
   const WorkItem &item = chunk.item;
-  Int done = (chunk.index + 1) * chunkSize,
-      seen = (item[TokensBefore] + done).i64(),
-      every = p.op.getCheckpointEvery();
-  Int row = item[CheckpointRow] + seen / every - 1;
-  b.when((done <= item[Length]) & equal(seen % every, 0) &
-             (item[CheckpointRow] >= 0) & (row < checkpoints.extents[0]),
-         [&] {
-           b.store(state.matrix,
-                   p.stateRows(checkpoints, row, item[Head],
-                               item[FirstRow] + state.skip, rows));
-         });
+  Int done = (chunk.index + 1) * chunkSize;
+  p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1),
+               item[TokensBefore] + done, [&](const Int &row) {
+                 b.store(state.matrix,
+                         p.stateRows(b.array(p.op.getCheckpoints()), row,
+                                     item[Head], item[FirstRow] + state.skip,
+                                     rows));
+               });
 }
 
 void ChunkAlgorithm::storeState(const WorkItem &item,

@@ -176,7 +176,7 @@ void WgmmaSchedule::launch() {
     b.store(b.i32(0), counter, equal(b.blockId(), 0));
   };
   if (algorithm.hasOutput())
-    b.when(equal(p.slots, 0) & queue.isContested(), [&] {
+    b.when(equal(p.slots, 0) & ~p.isMixed() & queue.isContested(), [&] {
       b.launch({"delta_reset", 1, 1}, [&] {
         b.waitForGridDependency();
         resetCounter();

@@ -81,10 +81,13 @@ class Arguments:
 class Op:
     """Dispatches calls of one op."""
 
-    def __init__(self, name: str, arguments: Any) -> None:
+    def __init__(self, name: str, arguments: Any, **fixed: object) -> None:
+        """The fields that are `fixed` have these values, and are not among the op's arguments."""
         self.name = name
+        self.annotations = {f.name: str(f.type) for f in dataclasses.fields(arguments) if f.name not in fixed}
         self.arguments: Callable[..., Arguments] = arguments
-        self.annotations = {field.name: str(field.type) for field in dataclasses.fields(arguments)}
+        if fixed:
+            self.arguments = lambda *values: arguments(**dict(zip(self.annotations, values, strict=True)), **fixed)
         self.inputs = [name for name, kind in self.annotations.items() if kind.startswith("Tensor")]
         self.outputs = [name for name, kind in self.annotations.items() if kind == "Output"]
         self.tensors = self.inputs + self.outputs

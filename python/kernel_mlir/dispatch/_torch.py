@@ -30,9 +30,9 @@ _MOST_ARGUMENTS = 64
 _library = torch.library.Library("kernel_mlir", "DEF") if torch else None
 
 
-def define(name: str, arguments: type) -> Dispatch:
-    """Makes an op of a dataclass, and returns the function that calls it."""
-    return dispatcher(Op(name, arguments), name)
+def define(name: str, arguments: type, **fixed: object) -> Dispatch:
+    """Makes an op of a dataclass, less its `fixed` fields, and returns the function that calls it."""
+    return dispatcher(Op(name, arguments, **fixed), name)
 
 
 def dispatcher(op: Op, name: str, integer: str = "int") -> Dispatch:

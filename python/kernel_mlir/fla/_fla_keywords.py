@@ -15,7 +15,7 @@ HINTS = frozenset(
 
 _POOL = "use kernel_mlir.chunk_gated_delta_rule with state_indices and output_state"
 _CHECKPOINTS = "use kernel_mlir.chunk_gated_delta_rule with state_checkpoints"
-_SPECULATION = "there is no speculative decoding"
+_SPECULATION = "use kernel_mlir.chunk_gated_delta_rule with state_indices and num_accepted_tokens"
 
 REFUSED = {
     # flash-linear-attention
@@ -41,7 +41,7 @@ REFUSED = {
     "intermediate_states_buffer": _SPECULATION,
     "out": "use kernel_mlir.chunk_gated_delta_rule with output",
     "output_indices": "scatter the output's rows yourself",
-    "retrieve_parent_token": _SPECULATION,
+    "retrieve_parent_token": "drafts must be chains, not trees",
     "track_chunk_idx": _CHECKPOINTS,
     "track_state": _CHECKPOINTS,
 }

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ..dispatch._op import Arguments, Output, Shape
 from ..dispatch._torch import define
-from ..frameworks import _frameworks
 from ..frameworks._frameworks import Array
 from ..ir._ir import Config, Function, attributes, clause, tile_attribute
 from ..ir._tensor import F32, Tensor, compact_strides
+from . import _flashinfer_keywords
+from ._delta_rule_checks import Checks
 
 _GATES = ("linear", "log", "raw")
 
@@ -30,6 +31,9 @@ class DeltaRule(Arguments):
     cu_seqlens: Tensor | None
     state_indices: Tensor | None
     checkpoint_cu_starts: Tensor | None
+    num_accepted_tokens: Tensor | None
+    output_state_indices: Tensor | None
+    checkpoint_state_indices: Tensor | None
     output: Output
     output_state: Output
     state_checkpoints: Output
@@ -42,10 +46,13 @@ class DeltaRule(Arguments):
     beta_sigmoid: bool
     batch_invariant: bool
     config: str | None
+    pad_index: int
 
     def outputs(self) -> dict[str, Shape]:
         if self.gate not in _GATES:
             raise ValueError(f"gate is {self.gate!r}; it must be one of {', '.join(_GATES)}")
+        if not -(2**63) <= self.pad_index < 2**63:
+            raise ValueError(f"pad_index is {self.pad_index}; it must fit 64 bits")
         # In the IR, bool and int8 are one type.
         if self.has_initial_state:
             self.has_initial_state.require_type(["bool"])
@@ -80,6 +87,10 @@ class DeltaRule(Arguments):
             "checkpoints": "state_checkpoints",
             "checkpoint_starts": "checkpoint_cu_starts",
             "checkpoint_every": "checkpoint_every_n_tokens",
+            "accepted_tokens": "num_accepted_tokens",
+            "final_indices": "output_state_indices",
+            "final_state": "output_state",
+            "checkpoint_indices": "checkpoint_state_indices",
         }
 
     def functions(self, outputs: Mapping[str, Tensor]) -> Iterator[Function]:
@@ -87,6 +98,7 @@ class DeltaRule(Arguments):
         by_token = [0]
         by_sequence = [0] if self.cu_seqlens else []
         by_slot = [0] if self.state_indices else by_sequence
+        by_step = [1] if self.num_accepted_tokens else []
 
         def wide(keyword: str, tensor: Tensor | None, dynamic: Sequence[int]) -> str:
             return clause(keyword, function.tensor(tensor, dynamic)) if tensor else ""
@@ -105,9 +117,12 @@ class DeltaRule(Arguments):
             wide("initial_state", self.initial_state, by_slot),
             small("has_initial_state", self.initial_state and self.has_initial_state, by_sequence),
             small("cu_seqlens", self.cu_seqlens, by_sequence),
-            small("state_indices", self.state_indices, by_sequence),
+            small("state_indices", self.state_indices, by_sequence + by_step),
             small("checkpoint_starts", self.checkpoint_cu_starts, by_sequence),
             f"scale({function.scalar('scale', self.scale or max(self._states()[3], 1) ** -0.5)})",
+            small("accepted_tokens", self.num_accepted_tokens, by_sequence),
+            small("final_indices", self.output_state_indices, by_sequence),
+            small("checkpoint_indices", self.checkpoint_state_indices, [0]),
             wide("outs", outputs["output"], by_token),
             wide("final_state", outputs.get("output_state"), by_slot),
             wide("checkpoints", self.state_checkpoints, [0]),
@@ -119,47 +134,23 @@ class DeltaRule(Arguments):
                 batch_invariant=bool(self.batch_invariant),
                 no_split=not self.use_cp,
                 keep_empty=bool(self.output_state and not self.initial_state),
+                pad_index=int(self.pad_index) if self.state_indices and self.pad_index != -1 else None,
             ),
         )
         yield function
 
     def check_values(self, arrays: Mapping[str, Array]) -> None:
-        def read(name: str) -> Array:
-            return _frameworks.readable(arrays[name])
-
-        tokens = self.q.shape[0]
-        bounds = read("cu_seqlens").tolist() if self.cu_seqlens else [0, tokens]
-        for i, (previous, bound) in enumerate(itertools.pairwise([0, *bounds])):
-            if not previous <= bound <= tokens:
-                raise ValueError(f"cu_seqlens[{i}] is {bound}; it must be from {previous} to the {tokens} tokens")
-        if self.state_indices:
-            self._check_slots(read("state_indices").tolist())
-        if self.state_checkpoints:
-            starts, rows = read("checkpoint_cu_starts").tolist(), self.state_checkpoints.shape[0]
-            for i, (begin, end) in enumerate(itertools.pairwise(bounds)):
-                count = (end - begin) // self.checkpoint_every_n_tokens
-                if not 0 <= starts[i] <= min(starts[i + 1], rows) - count:
-                    raise ValueError(
-                        f"checkpoint_cu_starts[{i}:{i + 2}] is {starts[i : i + 2]}; it must leave room for "
-                        f"{count} checkpoints within the {rows} rows of state_checkpoints"
-                    )
-        if self.g and self.gate == "linear" and (read("g")[bounds[0] : bounds[-1]] < 0).any():
-            raise ValueError("g has a negative value; it must be in [0, 1], or pass gate='log' for logarithms")
-
-    def _check_slots(self, indices: Sequence[int]) -> None:
-        pools = [pool.shape[0] for pool in (self.initial_state, self.output_state) if pool]
-        seen = set()
-        for i, index in enumerate(indices):
-            if index < -1 or any(index >= slots for slots in pools):
-                raise ValueError(
-                    f"state_indices[{i}] is {index}; it must be -1 or a slot below {min(pools, default=0)}"
-                )
-            if index in seen and index != -1 and self.output_state:
-                raise ValueError(f"state_indices[{i}] is {index} again; each slot may be written once")
-            seen.add(index)
+        checks = Checks((x for x in vars(self).values() if isinstance(x, Tensor)), arrays, self.pad_index)
+        checks.slots()
+        checks.checkpoints(self.checkpoint_every_n_tokens)
+        if self.gate == "linear":
+            checks.linear_gate()
 
 
-_delta_rule = define("delta_rule", DeltaRule)
+# Exported programs hold an op's arguments by position, so calls with the later ones are an op of their own.
+_LATER = {"num_accepted_tokens": None, "output_state_indices": None, "checkpoint_state_indices": None, "pad_index": -1}
+_delta_rule = define("delta_rule", DeltaRule, **_LATER)
+_indexed_delta_rule = define("indexed_delta_rule", DeltaRule)
 
 
 def chunk_gated_delta_rule(
@@ -188,6 +179,11 @@ def chunk_gated_delta_rule(
     has_initial_state: Array | None = None,
     batch_invariant: bool = False,
     config: Config = None,
+    num_accepted_tokens: Array | None = None,
+    output_state_indices: Array | None = None,
+    checkpoint_state_indices: Array | None = None,
+    pad_index: int = -1,
+    **flashinfer: Any,
 ) -> Array | tuple[Array, Array]:
     """The gated delta rule over packed sequences, with FlashInfer's signature.
 
@@ -212,6 +208,7 @@ def chunk_gated_delta_rule(
         checkpoint_every_n_tokens: A multiple of 64, or 0 for no checkpoints.
         use_cp: Whether one sequence may be split across blocks.
         state_indices: `[N]`, each sequence's slot in the states, or -1 for padding.
+            With `num_accepted_tokens`, it is `[N, steps]`.
         gate: `linear`: `g` is alpha. `log`: its logarithm. `raw`:
             `ln alpha = -exp(A_log) * softplus(g + dt_bias)`.
         A_log: `[H]`, for the raw gate.
@@ -220,14 +217,33 @@ def chunk_gated_delta_rule(
         has_initial_state: `[N]` bool. False starts that sequence from zero.
         batch_invariant: A sequence's bits do not depend on the rest of the batch.
         config: The fields of `#kernel.delta_tile`, or a string of the op's attributes.
+        num_accepted_tokens: `[N]`, for speculation. Sequence `n` starts from slot
+            `state_indices[n, accepted - 1]`, and its state after token `t` goes to slot `[n, t]`.
+        output_state_indices: `[N]`, each sequence's slot in `output_state`, where that is not the
+            one it starts from. Then -1 starts from zero, or writes no state.
+        checkpoint_state_indices: A table of rows of `state_checkpoints`, whose entries
+            `checkpoint_cu_starts` then counts. -1 skips a checkpoint.
+        pad_index: A slot number that means the same as -1, such as vLLM's 0.
+        flashinfer: FlashInfer's later keywords. `gate_domain`, `use_gate_in_kernel` and
+            `beta_is_logit` are honoured, hints are ignored, and the others are refused.
     """
+    if flashinfer:
+        gate, beta_sigmoid = _flashinfer_keywords.gates_of(flashinfer, gate, beta_sigmoid)
     if use_cp not in ("auto", True, False):
         raise ValueError(f"use_cp is {use_cp!r}; it must be 'auto', True or False")
     inputs = (q, k, v, g, beta, A_log, dt_bias, initial_state, has_initial_state, cu_seqlens, state_indices)
     flags = (output_final_state, use_qk_l2norm_in_kernel, checkpoint_every_n_tokens, bool(use_cp))
     tile = None if config is None else tile_attribute(config, "delta_tile")
-    result, state, _ = _delta_rule(
-        (*inputs, checkpoint_cu_starts, output, output_state, state_checkpoints),
+    outputs, settings = (
+        (output, output_state, state_checkpoints),
         (scale, *flags, gate, beta_sigmoid, batch_invariant, tile),
     )
+    has_no_tables = num_accepted_tokens is None and output_state_indices is None and checkpoint_state_indices is None
+    if has_no_tables and type(pad_index) is int and pad_index == -1:
+        result, state, _ = _delta_rule((*inputs, checkpoint_cu_starts, *outputs), settings)
+    else:
+        tables = (num_accepted_tokens, output_state_indices, checkpoint_state_indices)
+        result, state, _ = _indexed_delta_rule(
+            (*inputs, checkpoint_cu_starts, *tables, *outputs), (*settings, pad_index)
+        )
     return (result, state) if output_final_state else result

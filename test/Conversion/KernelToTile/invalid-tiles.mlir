@@ -188,3 +188,86 @@ func.func @f(%x: !x, %output: !x) {
   kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {no_split, tile = #kernel.delta_tile<segment = 2>}
   return
 }
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{lanes = 0; give 4, 8, 16 or 32}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<lanes = 0>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{warps = 3; give 1, 2, 4, 8 or 16}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<warps = 3>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{give a power of two that divides V = 128}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<chunk = 1, value_slice = 256>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{4 warps with 16 lanes to a row need at least 8 rows}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<value_slice = 4, warps = 4>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{gives a thread 512 elements of the state; the limit is 128}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<value_slice = 128, warps = 1>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{are not fields of the decode schedule}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<chunk = 1, stages = 2>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{warps and lanes are fields of the decode schedule}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<chunk = 64, warps = 4>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{short_length = 33; give 0 to 32 tokens}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<short_length = 33>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+!pool = memref<?x1x128x128xf32>
+func.func @f(%x: !x, %output: !x, %pool: !pool, %slots: memref<1x4xi32>, %accepted: memref<1xi32>) {
+  // expected-error @+1 {{chunk = 64; speculation keeps a state for each token, so give 1}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) initial_state(%pool : !pool) state_indices(%slots : memref<1x4xi32>)
+      accepted_tokens(%accepted : memref<1xi32>) outs(%output : !x) {tile = #kernel.delta_tile<chunk = 64>}
+  return
+}

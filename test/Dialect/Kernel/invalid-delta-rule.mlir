@@ -190,3 +190,39 @@ func.func @checkpoints_alone(%q: memref<9x1x32xf16>, %k: memref<9x1x32xf16>, %v:
       outs(%output : memref<9x2x64xf16>) checkpoints(%checkpoints : memref<1x2x64x32xf32>)
   return
 }
+
+// -----
+
+!x = memref<9x1x32xf16>
+func.func @accepted_alone(%x: !x, %output: !x, %i: memref<1xi32>) {
+  // expected-error @+1 {{has accepted_tokens, which needs state_indices and initial_state}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) accepted_tokens(%i : memref<1xi32>) outs(%output : !x)
+  return
+}
+
+// -----
+
+!x = memref<9x1x32xf16>
+func.func @final_indices_alone(%x: !x, %output: !x, %i: memref<1xi32>) {
+  // expected-error @+1 {{has final_indices, which needs state_indices and final_state}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) final_indices(%i : memref<1xi32>) outs(%output : !x)
+  return
+}
+
+// -----
+
+!x = memref<9x1x32xf16>
+func.func @checkpoint_indices_alone(%x: !x, %output: !x, %i: memref<1xi32>) {
+  // expected-error @+1 {{has checkpoint_indices, which needs checkpoints}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) checkpoint_indices(%i : memref<1xi32>) outs(%output : !x)
+  return
+}
+
+// -----
+
+!x = memref<9x1x32xf16>
+func.func @pad_index_alone(%x: !x, %output: !x, %i: memref<1xi32>) {
+  // expected-error @+1 {{has pad_index, which needs state_indices}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {pad_index = 0}
+  return
+}

@@ -1,5 +1,6 @@
 // RUN: kernel-opt %s | kernel-opt | FileCheck %s
 // RUN: kernel-opt %s --mlir-print-op-generic | kernel-opt --emit-bytecode | kernel-opt | FileCheck %s
+// RUN: kernel-opt %s --emit-bytecode --emit-bytecode-version=5 | kernel-opt | FileCheck %s
 
 // CHECK-LABEL: @softcap_in_place
 // CHECK: kernel.activation ins(%arg0 : memref<?x5xf16, strided<[?, 1]>>) outs(%arg0 : {{.*}}) body {
@@ -70,5 +71,19 @@ func.func @delta_rule(%qk: !qk, %v: !v, %o: !v, %g: memref<?x4xf32>, %h: memref<
       initial_state(%pool : !pool) has_initial_state(%has : memref<?xi8>) checkpoint_starts(%starts : memref<?xi64>)
       outs(%o : !v) final_state(%pool : !pool) checkpoints(%saved : !pool)
       {l2norm, beta_sigmoid, checkpoint_every = 128, no_split}
+  return
+}
+
+// CHECK-LABEL: @delta_rule_tables
+// CHECK: state_indices(%arg6 : {{[^)]*}}) accepted_tokens(%arg5 : {{[^)]*}}) outs(%arg2 : {{[^)]*}}) final_state(%arg3 : {{[^)]*}}) {pad_index = 0 : i64}
+// CHECK: final_indices(%arg5 : {{[^)]*}}) checkpoint_indices(%arg7 : {{[^)]*}}) outs(%arg2 : {{.*}}) checkpoints(%arg4 :
+func.func @delta_rule_tables(%qk: !qk, %v: !v, %o: !v, %pool: !pool, %saved: !pool, %one: memref<1xi32>,
+                             %drafts: memref<1x?xi32>, %two: memref<2xi64>) {
+  kernel.delta_rule ins(%qk, %qk, %v : !qk, !qk, !v) initial_state(%pool : !pool)
+      state_indices(%drafts : memref<1x?xi32>) accepted_tokens(%one : memref<1xi32>)
+      outs(%o : !v) final_state(%pool : !pool) {pad_index = 0}
+  kernel.delta_rule ins(%qk, %qk, %v : !qk, !qk, !v) state_indices(%one : memref<1xi32>)
+      final_indices(%one : memref<1xi32>) checkpoint_starts(%two : memref<2xi64>) checkpoint_indices(%two : memref<2xi64>)
+      outs(%o : !v) final_state(%pool : !pool) checkpoints(%saved : !pool) {checkpoint_every = 64}
   return
 }

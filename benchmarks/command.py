@@ -18,9 +18,15 @@ from pathlib import Path
 import kernel_mlir as km
 import torch
 
-from . import activation, delta_rule, gated_gemm, gemm, gemm_rows, harness, peers, report
+from . import activation, delta_decode, delta_rule, gated_gemm, gemm, gemm_rows, harness, peers, report
 
-FAMILIES = {"activation": activation, "gemm": gemm, "gated_gemm": gated_gemm, "delta_rule": delta_rule}
+FAMILIES = {
+    "activation": activation,
+    "gemm": gemm,
+    "gated_gemm": gated_gemm,
+    "delta_rule": delta_rule,
+    "delta_decode": delta_decode,
+}
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:

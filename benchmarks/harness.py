@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import concurrent.futures
 import contextlib
+import copy
 import dataclasses
 import math
 import statistics
@@ -17,6 +18,8 @@ import torch
 from . import green
 
 OURS = "kernel-mlir"
+LIMIT = "the memory limit"
+"""One elementwise pass over as many bytes as a case must move."""
 SWEEP = "gemm by rows"
 """Starts the name of a group whose cases are one layer at many row counts."""
 
@@ -52,6 +55,8 @@ class Case:
     options: dict = dataclasses.field(default_factory=dict)
     compiles_with: str | None = None
     """Cases whose peers share compiled code have one value here. None if peers compile nothing."""
+    writes_inputs: bool = False
+    times_memory_limit: bool = False
 
     def inputs_on(self, device: str):
         # Only here: a default device slows every later call of PyTorch, and changes what Dynamo traces.
@@ -63,6 +68,8 @@ class Case:
 class Measurement:
     microseconds: float | None = None
     error: float | None = None
+    """The largest of `errors`, which has one for each output."""
+    errors: list[float] = dataclasses.field(default_factory=list)
     failure: str | None = None
     kernels: list[str] = dataclasses.field(default_factory=list)
     dependent_launch: bool | None = None
@@ -80,9 +87,14 @@ def our_contenders(case: Case, configs: list, autotune: bool) -> dict[str, Conte
     return ours | ({f"{OURS} autotuned": contender(autotune=True)} if autotune else {})
 
 
-def relative_error(actual: list, expected: list) -> float:
+def compare(actual: list, expected: list) -> Measurement:
     errors = [((a.double() - e).norm() / e.norm()).item() for a, e in zip(actual, expected, strict=True)]
-    return math.nan if any(map(math.isnan, errors)) else max(errors)
+    return Measurement(error=math.nan if any(map(math.isnan, errors)) else max(errors), errors=errors)
+
+
+def _memory_pass(case: Case, sets: list, device: str) -> Callable:
+    buffers = {id(inputs): torch.randn(2, -(-case.bytes_moved // 64) * 8, device=device).unbind() for inputs in sets}
+    return lambda inputs: torch.neg(buffers[id(inputs)][0], out=buffers[id(inputs)][1])
 
 
 def measure(case: Case, contenders: dict[str, Contender], rounds: int, device: str) -> dict[str, Measurement]:
@@ -97,6 +109,8 @@ def measure(case: Case, contenders: dict[str, Contender], rounds: int, device: s
     count = min(max(2, math.ceil(2 * cache_bytes / case.bytes_moved)), _MOST_CALLS_IN_A_GRAPH)
     sets = [inputs, *(case.inputs_on(device) for _ in range(count - 1))]
     calls = {name: contenders[name].call for name, result in results.items() if not result.failure}
+    if case.times_memory_limit:
+        results[LIMIT], calls[LIMIT] = Measurement(), _memory_pass(case, sets, device)
     for name, seconds in (time_graphs if on_gpu else time_on_host)(calls, sets, rounds).items():
         results[name].microseconds = 1e6 * seconds
     return results
@@ -125,8 +139,9 @@ def compile_ours(cases: list[Case], configs: list, device: str, jobs: int) -> No
 
 
 def _check(case: Case, name: str, contender: Contender, inputs, expected: list) -> Measurement:
+    inputs = copy.deepcopy(inputs) if case.writes_inputs else inputs
     try:
-        result = Measurement(error=relative_error(contender.outputs(contender.call(inputs)), expected))
+        result = compare(contender.outputs(contender.call(inputs)), expected)
     except Exception as error:
         return Measurement(failure=f"{type(error).__name__}: {str(error)[:400]}")
     if not result.error <= case.tolerance:

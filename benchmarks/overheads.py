@@ -25,9 +25,9 @@ def randn(*shape):
     return torch.randn(shape, dtype=torch.bfloat16, device="cuda")
 
 
-def delta_rule_inputs(*shape):
+def delta_rule_inputs(key_heads, heads, batch, length):
     with torch.device("cuda"):
-        return delta_rule.make_inputs(*shape, decays=True)
+        return delta_rule.make_inputs(delta_rule.Problem((key_heads, heads), (length,) * batch))
 
 
 def host_costs(rounds: int) -> dict[str, float]:

@@ -12,7 +12,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-PACKAGES = ("torch", "triton", "fla-core", "flashinfer-python")
+PACKAGES = ("torch", "triton", "fla-core", "flashinfer-python", "flash-qla", "vllm")
 
 # What Triton's tuner spends on each candidate. Its defaults, five times these, would add minutes to a run.
 _TUNING_MILLISECONDS = {"warmup": 5, "rep": 20}

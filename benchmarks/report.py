@@ -6,7 +6,7 @@ import itertools
 import statistics
 from pathlib import Path
 
-from .harness import OURS, SWEEP
+from .harness import LIMIT, OURS, SWEEP
 from .peers import optional
 
 FASTEST = "the fastest peer"
@@ -17,8 +17,13 @@ def ratios(case: dict) -> dict[str, float]:
     times = {name: result["microseconds"] for name, result in case["results"].items() if result["microseconds"]}
     if OURS not in times:
         return {}
-    found = {name: time / times[OURS] for name, time in times.items() if not name.startswith(OURS)}
+    found = {name: time / times[OURS] for name, time in times.items() if not name.startswith((OURS, LIMIT))}
     return found | ({FASTEST: min(found.values())} if found else {})
+
+
+def _share_of_limit(case: dict) -> float | None:
+    limit, ours = (case["results"].get(name, {}).get("microseconds") for name in (LIMIT, OURS))
+    return limit and ours and limit / ours
 
 
 def _cell(case: dict, name: str) -> str:
@@ -28,7 +33,10 @@ def _cell(case: dict, name: str) -> str:
     text = f"{result['microseconds']:.{2 if result['microseconds'] < 100 else 1}f}"
     if name in ratios(case):
         text += f" ({ratios(case)[name]:.2f}x)"
-    return text + (f", error {result['error']:.1e}" if case["group"].startswith("delta") else "")
+    if name == LIMIT:
+        return text + (f" ({share:.2f}x)" if (share := _share_of_limit(case)) else "")
+    errors = " and ".join(f"{error:.1e}" for error in result["errors"])
+    return text + (f", errors {errors}" if case["group"].startswith("delta") else "")
 
 
 def _rates(case: dict, bandwidth: float | None) -> str:
@@ -65,14 +73,17 @@ def _sweeps(run: dict) -> dict[str, dict[int, float]]:
 
 def _means(cases: list[dict]) -> list[str]:
     peers = list(dict.fromkeys(name for case in cases for name in ratios(case)))
-    lines = []
-    for peer in peers if len(peers) > 2 else peers[:1]:
-        values = [ratios(case)[peer] for case in cases if peer in ratios(case)]
-        lines.append(
-            f"against {peer}: mean {statistics.geometric_mean(values):.2f}x, least {min(values):.2f}x, "
-            f"over {len(values)} of {len(cases)} cases"
-        )
-    return lines
+    found = {
+        peer: [ratios(case)[peer] for case in cases if peer in ratios(case)]
+        for peer in (peers if len(peers) > 2 else peers[:1])
+    }
+    found[LIMIT] = list(filter(None, map(_share_of_limit, cases)))
+    return [
+        f"against {peer}: mean {statistics.geometric_mean(values):.2f}x, least {min(values):.2f}x, "
+        f"over {len(values)} of {len(cases)} cases"
+        for peer, values in found.items()
+        if values
+    ]
 
 
 def summary(run: dict) -> str:

@@ -12,7 +12,6 @@ mkdir -p "$folder"
 status=0
 python -m benchmarks all --output "$folder" "$@" || status=1
 python -m benchmarks gemm_rows --output "$folder" "$@" || status=1
-python -m benchmarks delta_rule --shape 16x32x128x1 --peers none --output "$folder/decode" "$@" || status=1
 python -m benchmarks gemm gated_gemm --cases '^(gated )?gemm' --autotune --peers none --output "$folder/autotuned" "$@" || status=1
 python -m benchmarks.triton_translation --output "$folder" || status=1
 python -m benchmarks.overheads --fla --output "$folder" || status=1

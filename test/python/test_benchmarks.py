@@ -13,11 +13,11 @@ import oracle
 import pytest
 import torch
 
-from benchmarks import command, delta_rule, fit_costs, gemm, gemm_rows, harness, workloads
+from benchmarks import command, delta_decode, delta_rule, fit_costs, gemm, gemm_rows, harness, workloads
 
 
 def test_the_chunked_f64_reference_is_the_recurrence():
-    x = delta_rule.make_inputs(1, 2, 2, 100, decays=True)
+    x = delta_rule.make_inputs(delta_rule.Problem((1, 2), (300, 1, 100), rates=(0.01, 10.0)))
     expected = oracle.delta_rule(x.q, x.k, x.v, x.log_gate.double().exp(), x.beta, None, x.state, x.cu_seqlens)
     torch.testing.assert_close(delta_rule.expected(x), list(expected), rtol=1e-9, atol=1e-9)
 
@@ -62,7 +62,14 @@ def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("family", "shape"),
-    [("activation", "4x64"), ("gemm", "8x16x32"), ("gated_gemm", "4x8x16"), ("delta_rule", "1x2x1x70")],
+    [
+        ("activation", "4x64"),
+        ("gemm", "8x16x32"),
+        ("gated_gemm", "4x8x16"),
+        ("delta_rule", "1x2x1x70"),
+        ("delta_decode", "1x2x2x1"),
+        ("delta_decode", "1x2x2x3"),
+    ],
 )
 def test_the_command_writes_a_table_and_json(tmp_path, family, shape):
     flags = [
@@ -90,6 +97,21 @@ def test_drawn_cases_follow_the_seed() -> None:
     gated = selected("all", "--cases=^drawn gated", "--seed=7")
     assert [case.name.split("x")[0] for case in gated] == [name.split("x")[0] for name in drawn[:24]]
     assert not any(case.group.startswith(harness.SWEEP) for case in selected("all"))
+
+
+def test_the_delta_rules_drawn_cases_follow_the_seed() -> None:
+    for family, workload, groups in (("delta_rule", workloads.prefill, 2), ("delta_decode", workloads.decode, 1)):
+        heads = ["({},{})".format(*w.heads) for w in workloads.drawn(workload, 7)]
+        names = [case.name.split()[0] for case in selected(family, "--cases=drawn", "--seed=7")]
+        assert sorted(names) == sorted(heads * groups)
+
+
+def test_each_contender_gets_the_pool_as_it_was() -> None:
+    case = delta_decode.case((1, 2, 2, 3))
+    results = harness.measure(case, harness.our_contenders(case, [{"lanes": 8}], False), 1, "cpu")
+    limit = results.pop(harness.LIMIT)
+    assert limit.microseconds
+    assert [result.errors[1] < 1e-6 for result in results.values()] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ build=${KERNEL_BUILD_DIR:-$root/build}
 venv=$build/venv
 # The tests run on the tvm-ffi of requirements.txt, and some of them again on this one.
 newest_tvm_ffi=0.1.16
+# Hopper's kernels are assembled with the oldest ptxas that runs them at full speed, and the newest.
+assemblers=(nvidia-cuda-nvcc-cu12==12.4.131 nvidia-cuda-nvcc==13.5.37)
 with_tests=$([ "${1:-}" = --tests ] && echo ON || echo OFF)
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -108,6 +110,13 @@ make_python_environment() {
     PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q --no-deps --target "$venv/newest-tvm-ffi" \
       "apache-tvm-ffi==$newest_tvm_ffi"
   fi
+  for assembler in "${assemblers[@]}"; do
+    if [ "$with_tests" = ON ] && [ ! -d "$build/assemblers/${assembler#*==}" ]; then
+      say "Installing with pip in $build/assemblers: $assembler"
+      PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q --no-deps \
+        --target "$build/assemblers/${assembler#*==}" "$assembler"
+    fi
+  done
   echo "$build/python" >"$(site_packages)/kernel_mlir.pth"
 }
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import kernel_mlir as km
 import pytest
@@ -12,9 +13,10 @@ import torch
 from oracle import BF16, F16, F32, FP8
 from support import BUILD, EXAMPLES
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("ptxas") or not (BUILD / "bin/kernel-opt").exists(), reason="needs ptxas and kernel-opt"
-)
+pytestmark = pytest.mark.skipif(not (BUILD / "bin/kernel-opt").exists(), reason="needs kernel-opt")
+
+OTHER_ASSEMBLERS = sorted(BUILD.glob("assemblers/*/nvidia/*/bin/ptxas"))
+"""Those that `scripts/setup.sh --tests` installs."""
 
 
 def spill_budget(name: str) -> int:
@@ -58,19 +60,32 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
 }
 
 
-@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
-@pytest.mark.parametrize("name", CALLS)
-def test_ptxas_has_no_complaint(name: str, target: str) -> None:
-    if "e4m3" in name and target not in ("sm_89", "sm_90a"):
-        pytest.skip("no fp8 tensor cores")
+def check_assembly(name: str, target: str, ptxas: Path) -> None:
     with km.options(backend="simulator", target=target):
         module = km.inspect(CALLS[name](F16 if target == "sm_75" else BF16)).mlir
     command = [BUILD / "bin/kernel-opt", f"--kernel-to-nvvm=target={target}", "--emit=resources"]
-    report = subprocess.run(command, input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
+    path = {"PATH": str(ptxas.parent)}
+    report = subprocess.run(command, input=module, env=path, stdout=subprocess.PIPE, text=True, check=True).stdout
     spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
     assert spills
     assert "warning" not in report
     assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
+@pytest.mark.parametrize("name", CALLS)
+def test_ptxas_has_no_complaint(name: str, target: str) -> None:
+    if not (ptxas := shutil.which("ptxas")):
+        pytest.skip("needs ptxas")
+    if "e4m3" in name and target not in ("sm_89", "sm_90a"):
+        pytest.skip("no fp8 tensor cores")
+    check_assembly(name, target, Path(ptxas))
+
+
+@pytest.mark.parametrize("ptxas", OTHER_ASSEMBLERS, ids=lambda path: path.parts[-5])
+@pytest.mark.parametrize("name", ["gemm", "delta rule", "f16 delta rule", "delta rule with l2norm"])
+def test_hoppers_kernels_suit_the_oldest_and_newest_ptxas(name: str, ptxas: Path) -> None:
+    check_assembly(name, "sm_90a", ptxas)
 
 
 @pytest.mark.parametrize(("release", "keeps_budgets"), [("12.2", False), ("12.3", True), ("13.0", True)])

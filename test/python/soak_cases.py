@@ -81,7 +81,18 @@ def chunked_delta_rule(q, k, v, g, beta, initial_state, cu_seqlens):
     return scale * torch.cat(outputs, 1).transpose(0, 1)
 
 
-def delta_rule(draw, dtype, sequences=(9, 40), tokens=(20, 500), heads=(8, 16), size=128, short=0, **options):
+def delta_rule(
+    draw,
+    dtype,
+    sequences=(9, 40),
+    tokens=(20, 500),
+    heads=(8, 16),
+    size=128,
+    short=0,
+    rates=(0, 0.01, 0.1),
+    stops=False,
+    **options,
+):
     lengths = [between(draw, *tokens) for _ in range(draw.randint(*sequences))]
     for _ in range(short):
         lengths.insert(draw.randint(0, len(lengths)), draw.choice([0, 1, 1, 4]))
@@ -90,11 +101,14 @@ def delta_rule(draw, dtype, sequences=(9, 40), tokens=(20, 500), heads=(8, 16), 
     q, k = (l2norm(torch.randn(count, heads[0], size)).to(dtype) for _ in "qk")
     inputs = {
         "v": torch.randn(count, heads[1], 128, dtype=dtype),
-        "g": -draw.choice([0, 0.01, 0.1]) * torch.rand(count, heads[1]),
+        "g": -draw.choice(rates) * torch.rand(count, heads[1]),
         "beta": torch.rand(count, heads[1]),
         "initial_state": torch.randn(len(lengths), heads[1], 128, size),
         "cu_seqlens": offsets(lengths),
     }
+    # A row whose values stop is only what it remembers, which a warm-up from zero loses.
+    if stops:
+        inputs["v"][count // 2 :, ::2, 0] = 0
     options |= {"gate": "log", "output_final_state": True, "use_qk_l2norm_in_kernel": normalises}
     return Case(
         f"{dtype} {lengths}, l2norm={normalises}",
@@ -139,6 +153,7 @@ FEW_ROWS = {"n": 12288, "k": 2048}
 STREAM_K = {"m": 128, "n": 128, "swap": 1, "stream_k": 1}
 PING_PONG = {"m": 128, "n": 128, "swap": 0, "ping_pong": 1}
 LONG = {"sequences": (1, 1), "tokens": (3000, 9000), "heads": (4, 8)}
+FORGETFUL = {"sequences": (1, 1), "tokens": (9000, 20000), "heads": (8, 16), "rates": (0.2, 1)}
 SCHEDULES = {
     "activation": Schedule(activation, r"activation.*d2048$"),
     "unaligned activation": Schedule(partial(activation, width=1711), r"activation.*d1711$"),
@@ -162,6 +177,8 @@ SCHEDULES = {
     "narrow delta rule": Schedule(partial(delta_rule, config={"value_slice": 64}), "x64$", HOPPER),
     "unsplit delta rule": Schedule(partial(delta_rule, heads=(16, 32), batch_invariant=True), "x128$", HOPPER),
     "split delta rule": Schedule(partial(delta_rule, **LONG), "delta_rule"),
+    "warmed-up delta rule": Schedule(partial(delta_rule, **FORGETFUL), "delta_redo", HOPPER),
+    "redone delta rule": Schedule(partial(delta_rule, **FORGETFUL, stops=True), "delta_redo", HOPPER),
     "mixed delta rule": Schedule(partial(delta_rule, sequences=(1, 3), tokens=(300, 3000), short=60), "delta_short"),
     "decode": Schedule(decode, "delta_decode"),
     "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),

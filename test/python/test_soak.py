@@ -45,6 +45,11 @@ def rival_stream(competes):
     stream.synchronize()
 
 
+def last_kernels(names):
+    """The last, or for a chunked delta rule all from its main launch on."""
+    return names[next((i for i, name in enumerate(names) if name.startswith("delta_rule")), -1) :]
+
+
 def count_differences(cases, draw, competes):
     """For each case, the calls that differ from its first."""
     first = [[bits(result) for result in results(case)] for case in cases]
@@ -71,9 +76,7 @@ def test_queued_calls_give_the_same_bits(name, target, competes):
     with torch.device("cuda"), km.options(target=target):
         cases = [schedule.draw(draw, F16 if target == "sm_75" else BF16) for _ in range(CASES)]
         for case in cases:
-            # A mixed batch's short sequences are an extra launch, after the one that the case is for.
             names = [kernel.name for kernel in km.inspect(case.call).kernels]
-            last = names[-2:] if names[-1].startswith("delta_short") else names[-1:]
-            assert any(re.search(schedule.kernel, name) for name in last), case.name
+            assert any(re.search(schedule.kernel, name) for name in last_kernels(names)), case.name
             assert_close(results(case)[0], case.expected(), case.tolerance)
         assert count_differences(cases, draw, competes) == {}

@@ -61,8 +61,8 @@ public:
 
   /// The rows of the buffer of per-token factors.
   static constexpr int64_t factorRows = 9;
-  bool hasOutput() const { return pass == DeltaPass::Main; }
-  bool hasMaps() const { return hasOutput() && p.saved; }
+  bool hasOutput() const { return pass != DeltaPass::Summarise; }
+  bool hasMaps() const { return pass == DeltaPass::Main && p.saved; }
   Int chunkCount(const WorkItem &item) const {
     return ceilDiv(item[Length], chunkSize);
   }
@@ -134,10 +134,14 @@ private:
   void writeScaledFactors(const Factors &factors, const Logs &logs,
                           const Tile &beta, const Shared &q = {},
                           const Shared &k = {}) const;
-  Shared stageDiagonal(const Tile &lower) const;
+  Tile diagonalBlocks(const Tile &lower) const;
   Shared invertDiagonal(const Shared &blocks) const;
   Tile substitute(const Shared &lower, const Shared &diagonal) const;
   void storeCheckpoint(const Chunk &chunk, const State &state) const;
+  /// A column to add to T: NaN where a warm-up's step could enlarge the state.
+  Tile spoilIfGrowing(const WorkItem &item, const Tile &blocks) const;
+  void storeAllowance(const WorkItem &item, const State &state) const;
+  void checkAllowance(const WorkItem &item, const State &state) const;
 
   const DeltaProblem &p;
   ScheduleBuilder &b;

@@ -48,6 +48,14 @@ llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
     return refuse("segment = {0} splits sequences, which no_split, "
                   "batch_invariant or the key size rules out",
                   *t.segment);
+  if (t.warmUp && (*t.warmUp < 0 || *t.warmUp > longestWarmUp))
+    return refuse("warm_up = {0}; give 0 to {1} chunks", *t.warmUp,
+                  longestWarmUp);
+  if (t.warmUp.value_or(0) &&
+      !(wgmma && op.getG() && canSplit(op, gpu) && t.segment != 0))
+    return refuse("warm_up = {0} needs the wgmma schedule, gates, and "
+                  "sequences that may be split",
+                  *t.warmUp);
   // So a short sequence is never split.
   if (t.shortLength < 0 || t.shortLength > 32)
     return refuse("short_length = {0}; give 0 to 32 tokens", t.shortLength);
@@ -71,13 +79,15 @@ static FailureOr<Attribute> complete(DeltaTileAttr given, int64_t valueSlice,
   for (auto [chunk, stages] : preferred) {
     DeltaTile t{given.getChunk().value_or(chunk),
                 given.getValueSlice().value_or(valueSlice),
-                given.getStages().value_or(stages), given.getSegment(),
-                given.getShortLength().value_or(0)};
+                given.getStages().value_or(stages),
+                given.getSegment(),
+                given.getShortLength().value_or(0),
+                given.getWarmUp()};
     llvm::Error error = checkTile(t, op, gpu);
     if (!error)
-      return Attribute(DeltaTileAttr::get(op.getContext(), t.chunk,
-                                          t.valueSlice, t.stages, t.segment,
-                                          given.getShortLength(), {}, {}));
+      return Attribute(DeltaTileAttr::get(
+          op.getContext(), t.chunk, t.valueSlice, t.stages, t.segment,
+          given.getShortLength(), {}, {}, t.warmUp));
     reason = toString(std::move(error));
   }
   return emitError(op.getLoc(), reason);
@@ -125,7 +135,7 @@ static LogicalResult addDecode(DeltaTileAttr given, const DeltaBatch &batch,
                                SmallVectorImpl<Variant> &variants) {
   auto add = [&](const DecodeTile &t, const Int &when) {
     variants.push_back({DeltaTileAttr::get(given.getContext(), 1, t.valueSlice,
-                                           {}, {}, {}, t.warps, t.lanes),
+                                           {}, {}, {}, t.warps, t.lanes, {}),
                         when});
   };
   DecodeTile usual = completeDecodeTile(given, batch, /*spread=*/false),
@@ -171,11 +181,12 @@ static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
     return emitError(op.getLoc(), "chunk = ")
            << *given.getChunk()
            << "; speculation keeps a state for each token, so give 1";
-  if (isDecode &&
-      (given.getStages() || given.getSegment() || given.getShortLength()))
-    return emitError(op.getLoc(), "stages, segment and short_length are not "
-                                  "fields of the decode schedule, whose chunk "
-                                  "is 1; leave them out");
+  if (isDecode && (given.getStages() || given.getSegment() ||
+                   given.getShortLength() || given.getWarmUp()))
+    return emitError(
+        op.getLoc(),
+        "stages, segment, warm_up and short_length are not fields of the "
+        "decode schedule, whose chunk is 1; leave them out");
   if (!isDecode && (given.getWarps() || given.getLanes()))
     return emitError(op.getLoc(),
                      "warps and lanes are fields of the decode "
@@ -200,7 +211,7 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
   if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
     return failure();
   return addChunked(
-      DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}),
+      DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}, {}),
       batch, variants);
 }
 
@@ -224,8 +235,12 @@ LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
     launchDecode(batch, tile);
     return success();
   }
-  DeltaTile tile{*given.getChunk(), *given.getValueSlice(), *given.getStages(),
-                 given.getSegment(), given.getShortLength().value_or(0)};
+  DeltaTile tile{*given.getChunk(),
+                 *given.getValueSlice(),
+                 *given.getStages(),
+                 given.getSegment(),
+                 given.getShortLength().value_or(0),
+                 given.getWarmUp()};
   if (llvm::Error error = checkTile(tile, *this, b.gpu))
     return mlir::emitError(getLoc(), toString(std::move(error)));
   if (!canSplit(*this, b.gpu))

@@ -4,6 +4,7 @@
 // sequence is split into *segments*. A first launch finds the state after the
 // first, and for each later one but the last its affine map of the state,
 // S -> S M + N. In the main launch, a segment chains the maps before it.
+// `WarmUp.cpp` has the shortcut for gates that decay fast.
 
 #ifndef KERNEL_MLIR_LIB_FAMILY_DELTARULE_DELTARULE_H
 #define KERNEL_MLIR_LIB_FAMILY_DELTARULE_DELTARULE_H
@@ -19,7 +20,11 @@ struct DeltaTile {
   int64_t chunk = 0, valueSlice = 0, stages = 0;
   std::optional<int64_t> segment;
   int64_t shortLength = 0;
+  std::optional<int64_t> warmUp;
 };
+
+/// In chunks.
+inline constexpr int64_t longestWarmUp = 64;
 
 /// Whether the warp-specialised schedule can hold the state in its registers.
 bool usesWgmma(DeltaRuleOp op, const GpuTarget &gpu);
@@ -28,7 +33,7 @@ bool canSplit(DeltaRuleOp op, const GpuTarget &gpu);
 llvm::Error checkTile(const DeltaTile &tile, DeltaRuleOp op,
                       const GpuTarget &gpu);
 
-enum class DeltaPass { Summarise, Main };
+enum class DeltaPass { Summarise, Main, Redo };
 
 /// The fields of a `WorkItem`. A row of -1 means none.
 enum Field {
@@ -40,7 +45,7 @@ enum Field {
   /// The first row of the state. When summarising, rows of M follow those of N.
   FirstRow,
   InitialRow,
-  /// Where in `saved` a segment starts from, or when summarising ends.
+  /// Where in `saved` a segment starts from.
   SavedRow,
   /// How many maps, in the slots after that one, lead up to the first token.
   Maps,
@@ -48,6 +53,10 @@ enum Field {
   /// The sequence's tokens before this segment, and its first checkpoint.
   TokensBefore,
   FirstCheckpoint,
+  /// The segment's own slot.
+  Slot,
+  /// The segment's chunks before the warm-up at its end, or 0 if it has none.
+  WarmUpStart,
   FieldCount
 };
 
@@ -87,17 +96,22 @@ struct DeltaProblem : DeltaBatch {
   /// M = diag(diagonal) + decay * change, of which only `change` is rounded to
   /// 16 bits: `[slots, H, K]`, `[slots, H]` and `[slots * H, K, K]`.
   Array diagonal, decay, change;
+  /// The most chunks of a warm-up in this call.
+  Int mostWarmUp;
+  /// Absent if no call warms up. For each slot and head: its `WarmUpStart`;
+  /// whether that lost too much; and each row's allowance.
+  Array warmUp, failed, allowance;
 
   int64_t slices(DeltaPass pass) const;
   Int itemCount(DeltaPass pass) const;
-  std::string name(StringRef what) const;
+  std::string name(DeltaPass pass) const;
 
   // In a kernel.
   /// How many segments of a sequence of this length have a slot.
   Expr slotsOf(const Expr &length) const;
   /// Numbers below `slots` name slots, and the rest sequences' last segments.
   Segment findSegment(const Int &number) const;
-  FoundWork findItem(DeltaPass pass, Int index) const;
+  FoundWork findItem(DeltaPass pass, const Int &index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Tile loadSaved(const Int &row, const Int &head, const Int &first,
                  int64_t rows) const;
@@ -109,6 +123,18 @@ struct DeltaProblem : DeltaBatch {
 
 private:
   void chooseSegments();
+  void planWarmUp();
+  FoundWork findSummary(const Int &index) const;
+  FoundWork findMain(const Int &index) const;
+  FoundWork findRedo(const Int &index) const;
+
+  // For one warp.
+  /// The segment's `WarmUpStart`.
+  Int chooseWarmUp(const Segment &s, const Int &head) const;
+  /// The last of `count` slots with a positive mark, counted from `firstSlot`,
+  /// or -1.
+  Int lastMarked(const Array &marks, const Int &firstSlot, const Int &count,
+                 const Int &head) const;
 };
 
 /// `counter`, if there is one, is set to zero by the summarising launch and

@@ -69,7 +69,7 @@ void kernel::launchMmaSync(const DeltaProblem &p, DeltaPass pass) {
   ChunkAlgorithm algorithm(p, pass, /*async=*/false, warps);
   bool full = algorithm.hasOutput();
 
-  b.launch({p.name(full ? "rule" : "summary"), p.itemCount(pass), warps}, [&] {
+  b.launch({p.name(pass), p.itemCount(pass), warps}, [&] {
     auto ring = [&](int64_t columns) {
       return Ring(b, p.tile.stages, {chunk, columns}, p.element);
     };

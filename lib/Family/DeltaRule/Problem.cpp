@@ -14,7 +14,7 @@ using namespace mlir::kernel;
 
 DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
     : DeltaBatch(batch), tile(tile), shortLength(-1), segmentLength(64),
-      splitAbove(INT32_MAX), slots(0) {
+      splitAbove(INT32_MAX), slots(0), mostWarmUp(0) {
   // While every item has a block of its own, a short one holds nothing up.
   if (tile.shortLength && op.getCuSeqlens()) {
     Int isCrowded =
@@ -47,6 +47,19 @@ DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
   diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
+  if (usesWgmma(op, b.gpu) && op.getG() && tile.warmUp != 0)
+    planWarmUp();
+}
+
+/// The proof's launch is worth its time only where segments are long.
+void DeltaProblem::planWarmUp() {
+  Int chunks = b.i64(segmentLength / tile.chunk);
+  mostWarmUp =
+      tile.warmUp ? min(chunks - 1, *tile.warmUp)
+                  : select(chunks >= 12, min(chunks * 3 / 4, longestWarmUp), 0);
+  warmUp = b.workspace({slots, heads}, b.getI32Type());
+  failed = b.workspace({slots, heads}, b.getI32Type());
+  allowance = b.workspace({slots, heads, valueSize}, b.getF32Type());
 }
 
 /// With room on the card for `places` segments at once, one sequence in that
@@ -72,11 +85,14 @@ int64_t DeltaProblem::slices(DeltaPass pass) const {
 Int DeltaProblem::itemCount(DeltaPass pass) const {
   if (pass == DeltaPass::Main)
     return (slots + sequences) * (heads * slices(pass));
+  if (pass == DeltaPass::Redo)
+    return slots * (heads * slices(pass));
   // Only a first segment can have slot 0, so no item is spent on its M.
   return ((slots - 1) * slices(pass) + slices(DeltaPass::Main)) * heads;
 }
 
-std::string DeltaProblem::name(StringRef what) const {
+std::string DeltaProblem::name(DeltaPass pass) const {
+  StringRef what = std::array{"summary", "rule", "redo"}[int(pass)];
   return llvm::formatv("delta_{0}_{1}_h{2}_k{3}_v{4}_{5}x{6}", what,
                        shortName(element), heads, keySize, valueSize,
                        tile.chunk, tile.valueSlice);
@@ -117,37 +133,95 @@ Segment DeltaProblem::findSegment(const Int &number) const {
   return s;
 }
 
-FoundWork DeltaProblem::findItem(DeltaPass pass, Int index) const {
-  int64_t ofState = slices(DeltaPass::Main), ofMap = slices(pass) - ofState;
-  if (ofMap)
-    index = index + min(index / ofState, heads) * ofMap;
-
-  Segment s = findSegment(index / (heads * slices(pass)));
-  Int initialRow = s.sequence.initialRow;
+/// The fields that every pass has, for one of a segment's `heads * slices`
+/// items.
+static Exprs describe(const DeltaProblem &p, const Segment &s, const Int &head,
+                      const Int &slice) {
   Exprs item(FieldCount, -1);
   item[FirstToken] = s.first;
   item[Length] = s.length;
   item[Readable] = select(s.sequence.isReal, 1, 0);
-  item[Head] = index / slices(pass) % heads;
-  item[FirstRow] = index % slices(pass) * tile.valueSlice;
-  item[TokensBefore] = s.number * segmentLength.i32();
-  if (pass == DeltaPass::Summarise) {
-    item[InitialRow] = select(s.number > 0, -1, initialRow);
-    item[SavedRow] = s.firstSlot + s.number;
-    return {WorkItem(item),
-            s.exists & ((s.number > 0) | (item[FirstRow] < valueSize))};
-  }
-
-  // Segments never read the caller's state, which the last may overwrite.
-  Int whole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
-  item[InitialRow] = select(whole, initialRow, -1);
-  item[SavedRow] =
-      select(s.number > 0, s.firstSlot,
-             select(whole | (initialRow < 0), -1, s.firstSlot + slots.i32()));
-  item[Maps] = max(s.number - 1, 0);
-  item[FinalRow] = select(isLast, s.sequence.finalRow, -1);
+  item[Head] = head;
+  item[FirstRow] = slice * p.tile.valueSlice;
+  item[TokensBefore] = s.number * p.segmentLength.i32();
   item[FirstCheckpoint] = s.sequence.firstCheckpoint;
+  item[Slot] = s.firstSlot + s.number;
+  item[WarmUpStart] = 0;
+  return item;
+}
+
+/// Where in `saved` a split sequence's initial state was copied. Segments never
+/// read the caller's, which the last may overwrite.
+static Int copyOfInitial(const DeltaProblem &p, const Segment &s) {
+  return select(s.sequence.initialRow < 0, -1, s.firstSlot + p.slots.i32());
+}
+
+/// All items of N come before those of M, which a warm-up skips. So blocks that
+/// take turns get equal shares either way.
+FoundWork DeltaProblem::findSummary(const Int &index) const {
+  int64_t ofState = slices(DeltaPass::Main),
+          ofMap = slices(DeltaPass::Summarise) - ofState;
+  Int mapIndex = index - slots.i32() * (heads * ofState), isN = mapIndex < 0;
+  Int pair = select(isN, index / ofState, mapIndex / ofMap + heads),
+      head = pair % heads;
+  Segment s = findSegment(pair / heads);
+  Exprs item = describe(
+      *this, s, head, select(isN, index % ofState, ofState + mapIndex % ofMap));
+  item[InitialRow] = select(s.number > 0, -1, s.sequence.initialRow);
+  s.exists = s.exists & ((s.number > 0) | isN);
+  if (!warmUp)
+    return {WorkItem(item), s.exists};
+
+  Int skipped = chooseWarmUp(s, head),
+      isFirst = s.exists & equal(item[FirstRow], 0);
+  b.store(skipped, warmUp[item[Slot]][head], isFirst);
+  b.store(b.i32(0), failed[item[Slot]][head], isFirst);
+  item[WarmUpStart] = skipped;
+  item[FirstToken] = s.first + skipped * tile.chunk;
+  item[Length] = s.length - skipped * tile.chunk;
+  return {WorkItem(item), s.exists & (isN | equal(skipped, 0))};
+}
+
+FoundWork DeltaProblem::findMain(const Int &index) const {
+  int64_t count = slices(DeltaPass::Main);
+  Int head = index / count % heads;
+  Segment s = findSegment(index / (heads * count));
+  Exprs item = describe(*this, s, head, index % count);
+  Int isWhole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
+  // A warmed-up slot holds a state, as the first does, and not a map.
+  Int start = 0;
+  if (warmUp) {
+    item[WarmUpStart] =
+        b.load(warmUp[item[Slot]][head], {}, s.exists & ~isLast);
+    start = max(
+        lastMarked(warmUp, s.firstSlot, select(s.exists, s.number, 0), head),
+        0);
+  }
+  item[InitialRow] = select(isWhole, s.sequence.initialRow, -1);
+  item[SavedRow] = select(s.number > 0, s.firstSlot + start,
+                          select(isWhole, -1, copyOfInitial(*this, s)));
+  item[Maps] = max(s.number - 1 - start, 0);
+  item[FinalRow] = select(isLast, s.sequence.finalRow, -1);
   return {WorkItem(item), s.exists, s.isPastEnd};
+}
+
+/// A sequence's first slot stands for all of it.
+FoundWork DeltaProblem::findRedo(const Int &index) const {
+  int64_t count = slices(DeltaPass::Redo);
+  Int head = index / count % heads;
+  Segment s = findSegment(index / (heads * count));
+  Exprs item = describe(*this, s, head, index % count);
+  item[Length] = s.sequence.length;
+  item[SavedRow] = copyOfInitial(*this, s);
+  item[FinalRow] = s.sequence.finalRow;
+  Int marks = select(s.exists & equal(s.number, 0), s.slots, 0);
+  return {WorkItem(item), lastMarked(failed, s.firstSlot, marks, head) >= 0};
+}
+
+FoundWork DeltaProblem::findItem(DeltaPass pass, const Int &index) const {
+  return pass == DeltaPass::Summarise ? findSummary(index)
+         : pass == DeltaPass::Main    ? findMain(index)
+                                      : findRedo(index);
 }
 
 Array DeltaProblem::stateRows(const Array &states, const Int &row,
@@ -211,5 +285,8 @@ void kernel::launchChunked(const DeltaProblem &p) {
       launchDecode(p, completeDecodeTile(open, p, /*spread=*/false),
                    p.tile.shortLength);
     });
+    if (p.warmUp)
+      b.when((p.slots > 0) & (p.mostWarmUp > 0),
+             [&] { launch(DeltaPass::Redo); });
   });
 }

@@ -9,17 +9,15 @@ using namespace mlir::kernel;
 
 static constexpr int64_t block = 16;
 
-Shared ChunkAlgorithm::stageDiagonal(const Tile &lower) const {
+/// One below another.
+Tile ChunkAlgorithm::diagonalBlocks(const Tile &lower) const {
   int64_t count = chunkSize / block;
   Tile row = b.iota({chunkSize, block}, 0),
        diagonal = b.slice(lower, 1, 0, block);
   for (int64_t i : llvm::seq<int64_t>(1, count))
     diagonal =
         select(row >= i * block, b.slice(lower, 1, i * block, block), diagonal);
-  Shared blocks =
-      b.alloc({count, block, block}, b.getF32Type(), /*plain=*/true);
-  blocks.write(b.reshape(diagonal, {count, block, block}));
-  return blocks;
+  return diagonal;
 }
 
 /// Inverts `I - block` for each block, reading only what is below the diagonal.
@@ -97,7 +95,15 @@ void ChunkAlgorithm::solve(const Chunk &chunk) const {
   // Until T is ready, its buffer holds the f16 bits of `lower`.
   Shared t = solution[memory.t];
   t.write(lower.as(b.getF16Type()).bitsAs(p.element));
-  Shared blocks = stageDiagonal(lower);
+  Tile diagonal = diagonalBlocks(lower);
+  tile::Coordinate stacked{chunkSize / block, block, block};
+  Shared blocks = b.alloc(stacked, b.getF32Type(), /*plain=*/true);
+  blocks.write(b.reshape(diagonal, stacked));
+  // With both of these, beta |k|^2 is at most 1.
+  bool mayGrow = !(p.op.getL2norm() && p.op.getBetaSigmoid());
+  Tile spoilt = !hasOutput() && p.warmUp && mayGrow
+                    ? spoilIfGrowing(chunk.item, diagonal)
+                    : Tile();
   if (hasOutput()) {
     InFlight queryKey = mma.start(q, k.transposed());
     Shape shape = decay.shape();
@@ -106,6 +112,7 @@ void ChunkAlgorithm::solve(const Chunk &chunk) const {
     solution[memory.p].write(mma.wait(queryKey) * weights);
   }
   Tile inverse = substitute(t, invertDiagonal(blocks));
-  t.write(inverse * factors.across(Beta));
+  Tile beta = factors.across(Beta);
+  t.write(spoilt.exists() ? fma(inverse, beta, spoilt) : inverse * beta);
   solution.commit();
 }

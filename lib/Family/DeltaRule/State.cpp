@@ -44,9 +44,11 @@ State ChunkAlgorithm::loadState(const WorkItem &item, const Int &skip) const {
           p.stateRows(states, item[InitialRow], item[Head], first, rows);
       matrix = mma.inAccumulatorLayout(b.load(given, shape).f32());
       if (!hasOutput())
-        p.storeSaved(matrix, item[SavedRow] + p.slots, item[Head], first);
+        p.storeSaved(matrix, item[Slot] + p.slots, item[Head], first);
+      if (!hasOutput() && p.warmUp)
+        matrix = select(item[WarmUpStart] > 0, 0.0, matrix);
     });
-  if (hasMaps())
+  if (hasOutput() && p.saved)
     b.when(item[SavedRow] >= 0, [&] {
       matrix = p.loadSaved(item[SavedRow], item[Head], first, rows);
     });
@@ -114,6 +116,9 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
         .write(error.unscaled(mma.wait(output, /*pending=*/1)));
     out->commit();
   }
+  Int beginsWarmUp = pass == DeltaPass::Main && p.warmUp
+                         ? equal(chunk.index + 1, chunk.item[WarmUpStart])
+                         : Expr(false);
   state.matrix = error.unscaled(mma.wait(next));
   if (hasOutput())
     storeCheckpoint(chunk, state);
@@ -121,6 +126,7 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
     state.logDecay = state.logDecay + logDecay;
   solution.release();
   keys.release();
+  b.when(beginsWarmUp, [&] { checkAllowance(chunk.item, state); });
 }
 
 void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
@@ -160,8 +166,10 @@ void ChunkAlgorithm::storeState(const WorkItem &item,
     return;
   }
 
-  Int slot = item[SavedRow], row = rowOfTransition(p, first);
+  Int slot = item[Slot], row = rowOfTransition(p, first);
   b.when(row < 0, [&] { p.storeSaved(state.matrix, slot, head, first); });
+  if (p.warmUp)
+    b.when(item[WarmUpStart] > 0, [&] { storeAllowance(item, state); });
   b.when(row >= 0, [&] {
     Shape shape = state.matrix.shape();
     Tile onDiagonal = equal(b.iota(shape, 0) + row, b.iota(shape, 1));

@@ -15,12 +15,12 @@ using namespace mlir::kernel;
 namespace {
 class WgmmaSchedule {
 public:
-  /// Segments are all alike, so summarising just deals them out.
+  /// Segments are all alike, so only the main pass needs the counter.
   WgmmaSchedule(const DeltaProblem &p, DeltaPass pass, const Array &counter)
       : p(p), b(p.b), pass(pass), counter(counter),
         algorithm(p, pass, /*async=*/true, 4),
-        queue(b, p.itemCount(pass), algorithm.hasOutput() ? counter : Array()) {
-  }
+        queue(b, p.itemCount(pass),
+              pass == DeltaPass::Main ? counter : Array()) {}
   void launch();
 
 private:
@@ -175,7 +175,7 @@ void WgmmaSchedule::launch() {
   auto resetCounter = [&] {
     b.store(b.i32(0), counter, equal(b.blockId(), 0));
   };
-  if (algorithm.hasOutput())
+  if (pass == DeltaPass::Main)
     b.when(equal(p.slots, 0) & ~p.isMixed() & queue.isContested(), [&] {
       b.launch({"delta_reset", 1, 1}, [&] {
         b.waitForGridDependency();
@@ -186,15 +186,20 @@ void WgmmaSchedule::launch() {
   // Three warpgroups multiply. Teams that take turns must divide the stages, so
   // that each team sees every phase of its own.
   int64_t updaters = p.tile.valueSlice / 64, solvers = 3 - updaters,
-          gateWarps = p.tile.stages % 2 ? 1 : 2, few = updaters == 2 ? 32 : 56;
-  std::string name = p.name(algorithm.hasOutput() ? "rule" : "summary");
-  b.launch({name, queue.blocks(), 16}, [&] {
+          gateWarps = p.tile.stages % 2 ? 1 : 2;
+  // Summarising needs fewer registers to update, and more to choose a warm-up.
+  int64_t many = updaters == 1           ? 232
+                 : algorithm.hasOutput() ? 192
+                                         : 184,
+          few = updaters == 1           ? 56
+                : algorithm.hasOutput() ? 32
+                                        : 48;
+  b.launch({p.name(pass), queue.blocks(), 16}, [&] {
     allocate();
     b.waitForGridDependency();
     if (!algorithm.hasOutput())
       resetCounter();
-    b.role("update",
-           {.warpgroups = updaters, .registers = updaters == 2 ? 192 : 232},
+    b.role("update", {.warpgroups = updaters, .registers = many},
            [&](const Int &team) { update(team); });
     b.role("solve",
            {.warpgroups = solvers, .registers = solvers == 2 ? 112 : 96},

@@ -271,3 +271,21 @@ func.func @f(%x: !x, %output: !x, %pool: !pool, %slots: memref<1x4xi32>, %accept
       accepted_tokens(%accepted : memref<1xi32>) outs(%output : !x) {tile = #kernel.delta_tile<chunk = 64>}
   return
 }
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{warm_up = 65; give 0 to 64 chunks}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<warm_up = 65>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{warm_up = 4 needs the wgmma schedule, gates}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<warm_up = 4>}
+  return
+}

@@ -90,7 +90,7 @@ def delta_rule(
     size=128,
     short=0,
     rates=(0, 0.01, 0.1),
-    stops=False,
+    pauses=False,
     **options,
 ):
     lengths = [between(draw, *tokens) for _ in range(draw.randint(*sequences))]
@@ -106,9 +106,9 @@ def delta_rule(
         "initial_state": torch.randn(len(lengths), heads[1], 128, size),
         "cu_seqlens": offsets(lengths),
     }
-    # A row whose values stop is only what it remembers, which a warm-up from zero loses.
-    if stops:
-        inputs["v"][count // 2 :, ::2, 0] = 0
+    # Between its rare values a row is only what it remembers, which a warm-up from zero loses.
+    if pauses:
+        inputs["v"][torch.arange(count) % 700 != 0, ::2, 0] = 0
     options |= {"gate": "log", "output_final_state": True, "use_qk_l2norm_in_kernel": normalises}
     return Case(
         f"{dtype} {lengths}, l2norm={normalises}",
@@ -153,6 +153,7 @@ FEW_ROWS = {"n": 12288, "k": 2048}
 STREAM_K = {"m": 128, "n": 128, "swap": 1, "stream_k": 1}
 PING_PONG = {"m": 128, "n": 128, "swap": 0, "ping_pong": 1}
 LONG = {"sequences": (1, 1), "tokens": (3000, 9000), "heads": (4, 8)}
+RAGGED = {"sequences": (2, 3), "tokens": (2100, 12000), "heads": (16, 32), "short": 3}
 FORGETFUL = {"sequences": (1, 1), "tokens": (9000, 20000), "heads": (8, 16), "rates": (0.2, 1)}
 SCHEDULES = {
     "activation": Schedule(activation, r"activation.*d2048$"),
@@ -178,8 +179,9 @@ SCHEDULES = {
     "unsplit delta rule": Schedule(partial(delta_rule, heads=(16, 32), batch_invariant=True), "x128$", HOPPER),
     "split delta rule": Schedule(partial(delta_rule, **LONG), "delta_rule"),
     "warmed-up delta rule": Schedule(partial(delta_rule, **FORGETFUL), "delta_redo", HOPPER),
-    "redone delta rule": Schedule(partial(delta_rule, **FORGETFUL, stops=True), "delta_redo", HOPPER),
+    "redone delta rule": Schedule(partial(delta_rule, **FORGETFUL, pauses=True), "delta_redo", HOPPER),
     "mixed delta rule": Schedule(partial(delta_rule, sequences=(1, 3), tokens=(300, 3000), short=60), "delta_short"),
+    "planned delta rule": Schedule(partial(delta_rule, **RAGGED), "delta_narrow", HOPPER),
     "decode": Schedule(decode, "delta_decode"),
     "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),
     "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),

@@ -131,12 +131,18 @@ Expr DeltaBatch::strength(const Expr &beta) const {
   return op.getBetaSigmoid() ? reciprocal(b, 1.0 + exp2(beta * -log2e)) : beta;
 }
 
-GateFunction::GateFunction(const DeltaBatch &batch, const Int &head)
+GateFunction::GateFunction(const DeltaBatch &batch, const Int &head,
+                           int64_t count)
     : b(batch.b), kind(batch.op.getGate()) {
   if (kind != Gate::Raw)
     return;
-  bias = b.load(b.array(batch.op.getDtBias())[head]);
-  logRate = b.load(b.array(batch.op.getALog())[head]);
+  auto load = [&](Value operand) {
+    Array array = b.array(operand);
+    return count ? b.load(array.from(0, head).expanded(0), {1, count})
+                 : b.load(array[head]);
+  };
+  bias = load(batch.op.getDtBias());
+  logRate = load(batch.op.getALog());
 }
 
 Expr GateFunction::decay(const Expr &g) const {

@@ -52,8 +52,8 @@ struct DeltaBatch {
 /// One head's alpha, from the stored `g` in f32.
 class GateFunction {
 public:
-  /// Loads the head's parameters.
-  GateFunction(const DeltaBatch &batch, const Int &head);
+  /// Loads the head's parameters, or with `count` a row of so many heads'.
+  GateFunction(const DeltaBatch &batch, const Int &head, int64_t count = 0);
   Expr decay(const Expr &g) const;
   Expr log2Decay(const Expr &g) const;
 
@@ -62,6 +62,10 @@ private:
   Gate kind;
   Expr logRate, bias;
 };
+
+inline Expr onlyElement(ScheduleBuilder &b, const Tile &x) {
+  return b.wrap(tile::ElementOp::create(b, x.element(), x.value()));
+}
 
 template <typename... Args>
 llvm::Error refuse(const char *format, Args... args) {

@@ -56,6 +56,9 @@ llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
     return refuse("warm_up = {0} needs the wgmma schedule, gates, and "
                   "sequences that may be split",
                   *t.warmUp);
+  if (t.byLengths && (!wgmma || t.stages == 3 || t.segment.value_or(0)))
+    return refuse("by_lengths = 1 needs the wgmma schedule with 2 or 4 stages, "
+                  "and no fixed segment");
   // So a short sequence is never split.
   if (t.shortLength < 0 || t.shortLength > 32)
     return refuse("short_length = {0}; give 0 to 32 tokens", t.shortLength);
@@ -82,12 +85,13 @@ static FailureOr<Attribute> complete(DeltaTileAttr given, int64_t valueSlice,
                 given.getStages().value_or(stages),
                 given.getSegment(),
                 given.getShortLength().value_or(0),
-                given.getWarmUp()};
+                given.getWarmUp(),
+                given.getByLengths() == 1};
     llvm::Error error = checkTile(t, op, gpu);
     if (!error)
       return Attribute(DeltaTileAttr::get(
           op.getContext(), t.chunk, t.valueSlice, t.stages, t.segment,
-          given.getShortLength(), {}, {}, t.warmUp));
+          given.getShortLength(), {}, {}, t.warmUp, given.getByLengths()));
     reason = toString(std::move(error));
   }
   return emitError(op.getLoc(), reason);
@@ -123,6 +127,9 @@ static LogicalResult addChunked(DeltaTileAttr given, const DeltaBatch &batch,
                  select(slices * 3 <= b.smCount(), b.i64(1 << 15), 6 << 15);
     useNarrow = useNarrow &
                 ~(equal(sequences, 1) & (slices * 2 <= b.smCount()) & isLong);
+    // Two wide segments win if they can warm up, which only the device knows.
+    if (given.getByLengths() == 1 && op.getG() && op.getCuSeqlens())
+      useNarrow = useNarrow & ~(equal(sequences, 1) & (tokens >= 16384));
   }
   variants.back().condition = useNarrow;
   variants.push_back({*wide, true});
@@ -134,9 +141,10 @@ static LogicalResult addDecode(DeltaTileAttr given, const DeltaBatch &batch,
                                const Int &condition,
                                SmallVectorImpl<Variant> &variants) {
   auto add = [&](const DecodeTile &t, const Int &when) {
-    variants.push_back({DeltaTileAttr::get(given.getContext(), 1, t.valueSlice,
-                                           {}, {}, {}, t.warps, t.lanes, {}),
-                        when});
+    variants.push_back(
+        {DeltaTileAttr::get(given.getContext(), 1, t.valueSlice, {}, {}, {},
+                            t.warps, t.lanes, {}, {}),
+         when});
   };
   DecodeTile usual = completeDecodeTile(given, batch, /*spread=*/false),
              spread = completeDecodeTile(given, batch, /*spread=*/true);
@@ -181,12 +189,15 @@ static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
     return emitError(op.getLoc(), "chunk = ")
            << *given.getChunk()
            << "; speculation keeps a state for each token, so give 1";
-  if (isDecode && (given.getStages() || given.getSegment() ||
-                   given.getShortLength() || given.getWarmUp()))
+  if (isDecode &&
+      (given.getStages() || given.getSegment() || given.getShortLength() ||
+       given.getWarmUp() || given.getByLengths()))
     return emitError(
         op.getLoc(),
-        "stages, segment, warm_up and short_length are not fields of the "
-        "decode schedule, whose chunk is 1; leave them out");
+        "stages, segment, short_length, warm_up and by_lengths are not fields "
+        "of the decode schedule, whose chunk is 1; leave them out");
+  if (int64_t flag = given.getByLengths().value_or(0); flag != 0 && flag != 1)
+    return emitError(op.getLoc(), "by_lengths = ") << flag << "; give 0 or 1";
   if (!isDecode && (given.getWarps() || given.getLanes()))
     return emitError(op.getLoc(),
                      "warps and lanes are fields of the decode "
@@ -211,7 +222,9 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
   if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
     return failure();
   return addChunked(
-      DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}, {}),
+      DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}, {},
+                         usesWgmma(*this, b.gpu) ? std::optional<int64_t>(1)
+                                                 : std::nullopt),
       batch, variants);
 }
 
@@ -240,7 +253,8 @@ LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
                  *given.getStages(),
                  given.getSegment(),
                  given.getShortLength().value_or(0),
-                 given.getWarmUp()};
+                 given.getWarmUp(),
+                 given.getByLengths() == 1};
   if (llvm::Error error = checkTile(tile, *this, b.gpu))
     return mlir::emitError(getLoc(), toString(std::move(error)));
   if (!canSplit(*this, b.gpu))

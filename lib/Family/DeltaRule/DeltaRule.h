@@ -21,10 +21,15 @@ struct DeltaTile {
   std::optional<int64_t> segment;
   int64_t shortLength = 0;
   std::optional<int64_t> warmUp;
+  bool byLengths = false;
 };
 
 /// In chunks.
 inline constexpr int64_t longestWarmUp = 64;
+/// A warm-up goes on until the gates' product is this many bits down. Beyond
+/// f32's 24, that covers the gap between two norms, and earlier rows that are a
+/// hundred times larger.
+inline constexpr double warmUpBits = 36;
 
 /// Whether the warp-specialised schedule can hold the state in its registers.
 bool usesWgmma(DeltaRuleOp op, const GpuTarget &gpu);
@@ -60,11 +65,26 @@ enum Field {
   FieldCount
 };
 
+/// How sequences are split.
+struct Cut {
+  /// Tokens in a segment, the length past which a sequence is split, and the
+  /// number of slots.
+  Int length = 64, above = INT32_MAX, slots = 0;
+  /// In chunks.
+  Int mostWarmUp = 0;
+
+  /// How many segments of a sequence of this length have a slot.
+  Expr slotsOf(const Expr &tokens) const {
+    return select(tokens > above, (tokens - 1) / length, 0);
+  }
+};
+
 /// One segment of one sequence.
 struct Segment {
+  Cut cut;
   /// False for a slot that no sequence uses, and for a short sequence.
   Int exists;
-  /// Whether it comes after the last sequence in `order`.
+  /// Whether no later number has a segment either.
   Int isPastEnd;
   Sequence sequence;
   Int first, length;
@@ -80,12 +100,21 @@ struct DeltaProblem : DeltaBatch {
   /// Sequences up to this length are left to the decode schedule. -1 for none.
   Int shortLength;
   Int isMixed() const { return shortLength >= 0; }
-  /// For persistent blocks in a mixed batch: the other sequences' numbers, in
-  /// the order to take them, and then -1s.
+  Int smCount;
+  /// The host's choice, and the slots in the workspace, which hold any choice.
+  Cut cut;
+  Int slots;
+  /// How many cuts the device may choose from instead, and whether it may also
+  /// take `alternative()`.
+  Int offeredCuts, offersNarrow;
+  Int isPlanned() const { return offeredCuts > 0; }
+  /// What it chose: the tokens in a segment, and 1 for the alternative.
+  Array choice;
+  bool isAlternative = false;
+  /// For persistent blocks in a mixed or planned call: the numbers of the
+  /// sequences that are not short, in the order to take them, and then -1s.
   Array order;
-  /// Tokens in a segment, the length past which a sequence is split, and the
-  /// number of slots.
-  Int segmentLength, splitAbove, slots;
+  Int isListed() const { return isMixed() | isPlanned(); }
 
   /// `[heads, tokens, size]`.
   Array q, k, v, out;
@@ -96,8 +125,6 @@ struct DeltaProblem : DeltaBatch {
   /// M = diag(diagonal) + decay * change, of which only `change` is rounded to
   /// 16 bits: `[slots, H, K]`, `[slots, H]` and `[slots * H, K, K]`.
   Array diagonal, decay, change;
-  /// The most chunks of a warm-up in this call.
-  Int mostWarmUp;
   /// Absent if no call warms up. For each slot and head: its `WarmUpStart`;
   /// whether that lost too much; and each row's allowance.
   Array warmUp, failed, allowance;
@@ -105,12 +132,12 @@ struct DeltaProblem : DeltaBatch {
   int64_t slices(DeltaPass pass) const;
   Int itemCount(DeltaPass pass) const;
   std::string name(DeltaPass pass) const;
+  /// The same call in slices of 64 rows, with no sequence split.
+  DeltaProblem alternative() const;
+  Expr segmentOfOneIn(const Expr &count) const;
+  Expr mostWarmUpIn(const Expr &segmentLength) const;
 
   // In a kernel.
-  /// How many segments of a sequence of this length have a slot.
-  Expr slotsOf(const Expr &length) const;
-  /// Numbers below `slots` name slots, and the rest sequences' last segments.
-  Segment findSegment(const Int &number) const;
   FoundWork findItem(DeltaPass pass, const Int &index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Tile loadSaved(const Int &row, const Int &head, const Int &first,
@@ -122,8 +149,18 @@ struct DeltaProblem : DeltaBatch {
                   const Int &first, int64_t rows) const;
 
 private:
-  void chooseSegments();
-  void planWarmUp();
+  /// How many segments of all heads the card runs at once.
+  Int places() const;
+  Cut cutInto(const Int &length, const Int &above) const;
+  Cut chooseOnHost() const;
+  void planOnDevice();
+
+  // In a kernel.
+  Cut loadCut() const;
+  Int isChosen() const;
+  /// Numbers below `cut.slots` name slots, and the rest sequences' last
+  /// segments.
+  Segment findSegment(const Cut &cut, const Int &number) const;
   FoundWork findSummary(const Int &index) const;
   FoundWork findMain(const Int &index) const;
   FoundWork findRedo(const Int &index) const;
@@ -131,9 +168,9 @@ private:
   // For one warp.
   /// The segment's `WarmUpStart`.
   Int chooseWarmUp(const Segment &s, const Int &head) const;
-  /// The last of `count` slots with a positive mark, counted from `firstSlot`,
-  /// or -1.
-  Int lastMarked(const Array &marks, const Int &firstSlot, const Int &count,
+  /// The last of `count` slots with a positive mark, counted from the
+  /// sequence's first, or -1.
+  Int lastMarked(const Array &marks, const Segment &s, const Int &count,
                  const Int &head) const;
 };
 
@@ -142,8 +179,6 @@ private:
 void launchWgmma(const DeltaProblem &problem, DeltaPass pass,
                  const Array &counter);
 void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
-/// Writes `problem.order`, and sets `counter` to zero.
-void launchOrder(const DeltaProblem &problem, const Array &counter);
 /// All the launches of a chunked schedule.
 void launchChunked(const DeltaProblem &problem);
 

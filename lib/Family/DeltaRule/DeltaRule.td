@@ -25,6 +25,7 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
     | `segment` | Chunks in each piece of a split sequence. 0 never splits. Left out, it follows the number of tokens at each call |
     | `short_length` | In a batch that more than fills the GPU, or with `batch_invariant`, sequences of up to this many tokens take the decode schedule, in a launch of their own. Left out of a complete tile, it is 0, and none do |
     | `warm_up` | The most chunks over which a segment's start may be found from zero, where the gates forget the rest (wgmma). 0 never does. Left out, it follows the segments' length at each call |
+    | `by_lengths` | 1 lets a large call choose its segments, and whether to take slices of 64 rows instead, on the device (wgmma). Left out of a complete tile, it is 0 |
     | `warps` | Warps in a block of the decode schedule |
     | `lanes` | Lanes that share a row of the state in the decode schedule |
 
@@ -37,11 +38,12 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
   let parameters = (ins Kernel_Choice:$chunk, Kernel_Choice:$value_slice,
                         Kernel_Choice:$stages, Kernel_Choice:$segment,
                         Kernel_Choice:$short_length, Kernel_Choice:$warps,
-                        Kernel_Choice:$lanes, Kernel_Choice:$warm_up);
+                        Kernel_Choice:$lanes, Kernel_Choice:$warm_up,
+                        Kernel_Choice:$by_lengths);
   let builders = [AttrBuilder<!dag(ins, !listsplat("std::optional<int64_t>", 4),
       ["chunk", "value_slice", "stages", "segment"]), [{
     return $_get($_ctxt, chunk, value_slice, stages, segment, std::nullopt,
-                 std::nullopt, std::nullopt, std::nullopt);
+                 std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }]>];
 }
 

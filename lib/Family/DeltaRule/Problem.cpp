@@ -1,10 +1,9 @@
 // Cuts the work into items without the host knowing any sequence's length.
 //
-// Every segment but a sequence's last is `segmentLength` long, so at most one
+// Every segment but a sequence's last has one length, so at most one
 // starts in each stretch of that many tokens. The stretch's number is its
 // *slot* in the workspace, and no list of segments has to be built.
 
-#include "Decode.h"
 #include "DeltaRule.h"
 
 #include "kernel-mlir/Schedule/Elementwise.h"
@@ -13,18 +12,19 @@ using namespace mlir;
 using namespace mlir::kernel;
 
 DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
-    : DeltaBatch(batch), tile(tile), shortLength(-1), segmentLength(64),
-      splitAbove(INT32_MAX), slots(0), mostWarmUp(0) {
+    : DeltaBatch(batch), tile(tile), shortLength(-1), smCount(b.smCount()),
+      slots(0), offeredCuts(0), offersNarrow(0) {
   // While every item has a block of its own, a short one holds nothing up.
   if (tile.shortLength && op.getCuSeqlens()) {
-    Int isCrowded =
-        (sequences > 1) & (itemCount(DeltaPass::Main) > b.smCount());
+    Int isCrowded = (sequences > 1) & (itemCount(DeltaPass::Main) > smCount);
     shortLength = select(op.getBatchInvariant() ? Int(true) : isCrowded,
                          tile.shortLength, -1);
-    if (usesWgmma(op, b.gpu))
-      order =
-          b.workspace(select(isMixed(), b.i64(sequences), 0), b.getI32Type());
   }
+  if (tile.byLengths && op.getCuSeqlens())
+    planOnDevice();
+  if (usesWgmma(op, b.gpu) && isListed().constant() != 0)
+    order =
+        b.workspace(select(isListed(), b.i64(sequences), 0), b.getI32Type());
   auto byHead = [&](Value operand) {
     return withAlignedRows(b, b.array(operand)).swapped(0, 1);
   };
@@ -35,44 +35,33 @@ DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
   if (tile.segment == 0)
     return;
 
-  if (tile.segment)
-    splitAbove = segmentLength = *tile.segment * tile.chunk;
-  else
-    chooseSegments();
-  slots = select(tokens > splitAbove, (max(tokens, 1) - 1) / segmentLength,
-                 b.i64(0));
+  cut = chooseOnHost();
+  slots = cut.slots;
+  if (choice)
+    slots = select(isPlanned(),
+                   (max(tokens, 1) - 1) / segmentOfOneIn(max(offeredCuts, 1)),
+                   slots);
   saved = b.workspace(
       {slots * (op.getInitialState() ? 2 : 1), heads, valueSize, keySize},
       b.getF32Type());
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
   diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
-  if (usesWgmma(op, b.gpu) && op.getG() && tile.warmUp != 0)
-    planWarmUp();
-}
-
-/// The proof's launch is worth its time only where segments are long.
-void DeltaProblem::planWarmUp() {
-  Int chunks = b.i64(segmentLength / tile.chunk);
-  mostWarmUp =
-      tile.warmUp ? min(chunks - 1, *tile.warmUp)
-                  : select(chunks >= 12, min(chunks * 3 / 4, longestWarmUp), 0);
+  if (!usesWgmma(op, b.gpu) || !op.getG() || tile.warmUp == 0)
+    return;
   warmUp = b.workspace({slots, heads}, b.getI32Type());
   failed = b.workspace({slots, heads}, b.getI32Type());
   allowance = b.workspace({slots, heads, valueSize}, b.getF32Type());
 }
 
-/// With room on the card for `places` segments at once, one sequence in that
-/// many takes two waves to summarise and one to run. In `(places + 3) / 2` it
-/// takes one wave each and less chaining, which wins unless segments are long.
-/// A sequence is split only if it would outlast those waves and their start-up.
-void DeltaProblem::chooseSegments() {
-  Int places = max(b.smCount() / (heads * slices(DeltaPass::Main)), 1);
-  Int fillsCard = (places >= 8) & (tokens >= places * (16 * 64));
-  Int count = min(select(fillsCard, places, min((places + 3) / 2, places)), 32);
-  segmentLength = max(ceilDiv(tokens, count * 64), 4) * 64;
-  splitAbove =
-      min(segmentLength * select(fillsCard, b.i64(3), 2) + 256, INT32_MAX);
+DeltaProblem DeltaProblem::alternative() const {
+  DeltaProblem narrow = *this;
+  narrow.tile.valueSlice = 64;
+  narrow.isAlternative = true;
+  narrow.cut = {};
+  narrow.slots = 0;
+  narrow.saved = narrow.warmUp = {};
+  return narrow;
 }
 
 int64_t DeltaProblem::slices(DeltaPass pass) const {
@@ -92,30 +81,30 @@ Int DeltaProblem::itemCount(DeltaPass pass) const {
 }
 
 std::string DeltaProblem::name(DeltaPass pass) const {
-  StringRef what = std::array{"summary", "rule", "redo"}[int(pass)];
+  StringRef what = isAlternative
+                       ? "narrow"
+                       : std::array{"summary", "rule", "redo"}[int(pass)];
   return llvm::formatv("delta_{0}_{1}_h{2}_k{3}_v{4}_{5}x{6}", what,
                        shortName(element), heads, keySize, valueSize,
                        tile.chunk, tile.valueSlice);
 }
 
-Expr DeltaProblem::slotsOf(const Expr &length) const {
-  return saved ? select(length > splitAbove.i32(),
-                        (length - 1) / segmentLength.i32(), 0)
-               : Expr(0);
-}
-
-Segment DeltaProblem::findSegment(const Int &number) const {
-  Int inSlot = saved ? number < slots.i32() : Expr(false),
-      size = segmentLength.i32();
+Segment DeltaProblem::findSegment(const Cut &cut, const Int &number) const {
+  Int inSlot = saved ? number < cut.slots : Expr(false), size = cut.length;
   Segment s;
+  s.cut = cut;
   s.isPastEnd = false;
   Var<Int> owner(b, 0);
   if (op.getCuSeqlens()) {
-    owner = number - slots.i32();
+    owner = number - cut.slots;
     // A slot belongs to the sequence that holds its stretch's last token.
     b.when(inSlot, [&] { owner = sequenceOf((number + 1) * size - 1); });
     if (order) {
-      b.when(~inSlot & isMixed(), [&] { owner = b.load(order[owner]); });
+      b.when(~inSlot & isListed(), [&] {
+        Int exists = owner < sequences.i32(),
+            listed = b.load(order[owner], {}, exists);
+        owner = select(exists & isChosen(), listed, -1);
+      });
       s.isPastEnd = owner < 0;
       owner = max(owner, 0);
     }
@@ -123,7 +112,7 @@ Segment DeltaProblem::findSegment(const Int &number) const {
   s.sequence = findSequence(owner);
   Int begin = s.sequence.first, length = s.sequence.length;
 
-  s.slots = saved ? select(s.sequence.isReal, slotsOf(length), 0) : Expr(0);
+  s.slots = saved ? select(s.sequence.isReal, cut.slotsOf(length), 0) : Expr(0);
   s.firstSlot = begin / size;
   s.number = select(inSlot, number - s.firstSlot, s.slots);
   s.exists = select(inSlot, b.i1((s.number >= 0) & (s.number < s.slots)),
@@ -143,7 +132,7 @@ static Exprs describe(const DeltaProblem &p, const Segment &s, const Int &head,
   item[Readable] = select(s.sequence.isReal, 1, 0);
   item[Head] = head;
   item[FirstRow] = slice * p.tile.valueSlice;
-  item[TokensBefore] = s.number * p.segmentLength.i32();
+  item[TokensBefore] = s.number * s.cut.length;
   item[FirstCheckpoint] = s.sequence.firstCheckpoint;
   item[Slot] = s.firstSlot + s.number;
   item[WarmUpStart] = 0;
@@ -161,14 +150,15 @@ static Int copyOfInitial(const DeltaProblem &p, const Segment &s) {
 FoundWork DeltaProblem::findSummary(const Int &index) const {
   int64_t ofState = slices(DeltaPass::Main),
           ofMap = slices(DeltaPass::Summarise) - ofState;
-  Int mapIndex = index - slots.i32() * (heads * ofState), isN = mapIndex < 0;
+  Cut chosen = loadCut();
+  Int mapIndex = index - chosen.slots * (heads * ofState), isN = mapIndex < 0;
   Int pair = select(isN, index / ofState, mapIndex / ofMap + heads),
       head = pair % heads;
-  Segment s = findSegment(pair / heads);
+  Segment s = findSegment(chosen, pair / heads);
   Exprs item = describe(
       *this, s, head, select(isN, index % ofState, ofState + mapIndex % ofMap));
   item[InitialRow] = select(s.number > 0, -1, s.sequence.initialRow);
-  s.exists = s.exists & ((s.number > 0) | isN);
+  s.exists = s.exists & (pair / heads < chosen.slots) & ((s.number > 0) | isN);
   if (!warmUp)
     return {WorkItem(item), s.exists};
 
@@ -185,7 +175,7 @@ FoundWork DeltaProblem::findSummary(const Int &index) const {
 FoundWork DeltaProblem::findMain(const Int &index) const {
   int64_t count = slices(DeltaPass::Main);
   Int head = index / count % heads;
-  Segment s = findSegment(index / (heads * count));
+  Segment s = findSegment(loadCut(), index / (heads * count));
   Exprs item = describe(*this, s, head, index % count);
   Int isWhole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
   // A warmed-up slot holds a state, as the first does, and not a map.
@@ -193,9 +183,7 @@ FoundWork DeltaProblem::findMain(const Int &index) const {
   if (warmUp) {
     item[WarmUpStart] =
         b.load(warmUp[item[Slot]][head], {}, s.exists & ~isLast);
-    start = max(
-        lastMarked(warmUp, s.firstSlot, select(s.exists, s.number, 0), head),
-        0);
+    start = max(lastMarked(warmUp, s, select(s.exists, s.number, 0), head), 0);
   }
   item[InitialRow] = select(isWhole, s.sequence.initialRow, -1);
   item[SavedRow] = select(s.number > 0, s.firstSlot + start,
@@ -209,13 +197,14 @@ FoundWork DeltaProblem::findMain(const Int &index) const {
 FoundWork DeltaProblem::findRedo(const Int &index) const {
   int64_t count = slices(DeltaPass::Redo);
   Int head = index / count % heads;
-  Segment s = findSegment(index / (heads * count));
+  Segment s = findSegment(loadCut(), index / (heads * count));
   Exprs item = describe(*this, s, head, index % count);
   item[Length] = s.sequence.length;
   item[SavedRow] = copyOfInitial(*this, s);
   item[FinalRow] = s.sequence.finalRow;
-  Int marks = select(s.exists & equal(s.number, 0), s.slots, 0);
-  return {WorkItem(item), lastMarked(failed, s.firstSlot, marks, head) >= 0};
+  Int isFirst = (index / (heads * count) < s.cut.slots) & equal(s.number, 0),
+      marks = select(s.exists & isFirst, s.slots, 0);
+  return {WorkItem(item), lastMarked(failed, s, marks, head) >= 0};
 }
 
 FoundWork DeltaProblem::findItem(DeltaPass pass, const Int &index) const {
@@ -259,34 +248,4 @@ void DeltaProblem::storeSaved(const Tile &state, const Int &row,
   int64_t rows = state.shape()[0];
   b.store(b.reshape(state, {rows / 8, 8, keySize / 8, 8}),
           blocksOf(*this, row, head, first, rows));
-}
-
-void kernel::launchChunked(const DeltaProblem &p) {
-  ScheduleBuilder &b = p.b;
-  b.require(p.itemCount(DeltaPass::Main) <= 1 << 30,
-            "{0} sequences are too many", p.sequences);
-  // A call with no workspace at all spares its caller an allocation.
-  Int isCounted = (p.slots > 0) | (p.itemCount(DeltaPass::Main) > b.smCount()) |
-                  p.isMixed();
-  Array counter =
-      usesWgmma(p.op, b.gpu)
-          ? b.workspace(select(isCounted, b.i64(1), 0), b.getI32Type())[0]
-          : Array();
-  auto launch = [&](DeltaPass pass) {
-    counter ? launchWgmma(p, pass, counter) : launchMmaSync(p, pass);
-  };
-  b.when(p.sequences > 0, [&] {
-    if (p.order)
-      b.when(p.isMixed(), [&] { launchOrder(p, counter); });
-    b.when(p.slots > 0, [&] { launch(DeltaPass::Summarise); });
-    launch(DeltaPass::Main);
-    b.when(p.isMixed(), [&] {
-      auto open = DeltaTileAttr::get(b.getContext(), {}, {}, {}, {});
-      launchDecode(p, completeDecodeTile(open, p, /*spread=*/false),
-                   p.tile.shortLength);
-    });
-    if (p.warmUp)
-      b.when((p.slots > 0) & (p.mostWarmUp > 0),
-             [&] { launch(DeltaPass::Redo); });
-  });
 }

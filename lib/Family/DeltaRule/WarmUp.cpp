@@ -21,13 +21,6 @@ using tile::warpSize;
 
 /// What is lost must be below 2^-24 of a row, with one more bit for rounding.
 static constexpr double negligibleBits = 25;
-/// A warm-up goes on until D is this many bits down. The rest covers the gap
-/// between norms, and earlier rows that are a hundred times larger.
-static constexpr double wantedBits = 36;
-
-static Expr onlyElement(ScheduleBuilder &b, const Tile &x) {
-  return b.wrap(tile::ElementOp::create(b, x.element(), x.value()));
-}
 
 static Tile alongLanes(ScheduleBuilder &b, const Tile &x) {
   return b.withLayout(
@@ -38,13 +31,13 @@ static Tile alongLanes(ScheduleBuilder &b, const Tile &x) {
 /// they decay at under half the rate that is needed, so slow heads lose little.
 Int DeltaProblem::chooseWarmUp(const Segment &s, const Int &head) const {
   constexpr int64_t group = 4;
-  Int most = mostWarmUp.i32();
+  Int most = s.cut.mostWarmUp;
   Array gates = b.array(op.getG()).at(1, head);
   Var<Expr> bits(b, b.f32(0));
   Var<Int> scanned(b, 0), found(b, 0);
   auto goesOn = [&] {
     return s.exists & equal(found, 0) & (scanned < most) &
-           (bits * most.f32() >= scanned.f32() * (wantedBits / 2));
+           (bits * most.f32() >= scanned.f32() * (warmUpBits / 2));
   };
   b.loopWhile(goesOn, [&] {
     Tiles loaded;
@@ -58,22 +51,24 @@ Int DeltaProblem::chooseWarmUp(const Segment &s, const Int &head) const {
     for (const Tile &g : loaded) {
       bits = bits - onlyElement(b, b.reduceSum(gate.log2Decay(g.f32()), 0));
       scanned = scanned + 1;
-      found = select(equal(found, 0) & (scanned <= most) & (bits >= wantedBits),
+      found = select(equal(found, 0) & (scanned <= most) & (bits >= warmUpBits),
                      scanned, found);
     }
   });
   return select(found > 0, s.length / tile.chunk - found, 0);
 }
 
-Int DeltaProblem::lastMarked(const Array &marks, const Int &firstSlot,
+Int DeltaProblem::lastMarked(const Array &marks, const Segment &s,
                              const Int &count, const Int &head) const {
   Var<Int> last(b, -1);
-  b.loop(0, select(mostWarmUp > 0, count, 0), warpSize, [&](const Int &first) {
-    Array rest = marks.at(1, head).from(0, firstSlot + first);
-    Tile mark = alongLanes(b, b.load(rest.take(0, count - first), {warpSize}));
-    Tile number = select(mark > 0, b.iota({warpSize}, 0) + first, -1);
-    last = max(last, onlyElement(b, b.reduceMax(number, 0)));
-  });
+  b.loop(0, select(s.cut.mostWarmUp > 0, count, 0), warpSize,
+         [&](const Int &first) {
+           Array rest = marks.at(1, head).from(0, s.firstSlot + first);
+           Tile mark =
+               alongLanes(b, b.load(rest.take(0, count - first), {warpSize}));
+           Tile number = select(mark > 0, b.iota({warpSize}, 0) + first, -1);
+           last = max(last, onlyElement(b, b.reduceMax(number, 0)));
+         });
   return last;
 }
 

@@ -175,8 +175,8 @@ void WgmmaSchedule::launch() {
   auto resetCounter = [&] {
     b.store(b.i32(0), counter, equal(b.blockId(), 0));
   };
-  if (pass == DeltaPass::Main)
-    b.when(equal(p.slots, 0) & ~p.isMixed() & queue.isContested(), [&] {
+  if (pass == DeltaPass::Main && !p.isAlternative)
+    b.when(equal(p.slots, 0) & ~p.isListed() & queue.isContested(), [&] {
       b.launch({"delta_reset", 1, 1}, [&] {
         b.waitForGridDependency();
         resetCounter();

@@ -289,3 +289,21 @@ func.func @f(%x: !x, %output: !x) {
   kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<warm_up = 4>}
   return
 }
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{by_lengths = 2; give 0 or 1}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<by_lengths = 2>}
+  return
+}
+
+// -----
+
+!x = memref<?x1x128xf16>
+func.func @f(%x: !x, %output: !x) {
+  // expected-error @+1 {{by_lengths = 1 needs the wgmma schedule with 2 or 4 stages, and no fixed segment}}
+  kernel.delta_rule ins(%x, %x, %x : !x, !x, !x) outs(%output : !x) {tile = #kernel.delta_tile<by_lengths = 1, segment = 4>}
+  return
+}

@@ -186,5 +186,6 @@ SCHEDULES = {
     "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),
     "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),
     "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
-    "wide delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=192), "k192", ("sm_80", "sm_90a")),
+    "long-keyed delta rule": Schedule(partial(delta_rule, size=160), "k160", HOPPER),
+    "wide delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=224), "k224", ("sm_80", "sm_90a")),
 }

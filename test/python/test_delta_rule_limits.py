@@ -29,6 +29,15 @@ def test_every_key_size_and_every_value_size(sizes):
     check(run(p), delta_rule(**p))
 
 
+@pytest.mark.parametrize(
+    ("key_size", "config", "wgmma"), [(192, None, True), (160, {"segment": 2}, False), (224, None, False)]
+)
+def test_which_long_keys_take_wgmma(key_size, config, wgmma):
+    p = problem([150], heads=1, sizes=(key_size, 64))
+    report = km.inspect(run, p, config=config)
+    assert ("wgmma" in report.ptx) == (wgmma and report.target == "sm_90a")
+
+
 def shifted(x):
     """Starts one element past an aligned address, with an odd stride between tokens."""
     storage = torch.full((len(x), x[0].numel() + 1), torch.nan, dtype=x.dtype)

@@ -6,8 +6,22 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-bool kernel::usesWgmma(DeltaRuleOp op, const GpuTarget &gpu) {
+/// Whether every tile takes the wgmma schedule.
+static bool isAlwaysWgmma(DeltaRuleOp op, const GpuTarget &gpu) {
   return gpu.isHopper() && op.getKeySize() <= 128;
+}
+
+/// Longer keys fit its registers only in narrow slices, and its shared memory
+/// only in two stages, which cannot hold a segment's M.
+static bool hasOneWgmmaTile(DeltaRuleOp op, const GpuTarget &gpu) {
+  return gpu.isHopper() && op.getKeySize() > 128 && op.getKeySize() <= 192;
+}
+
+bool kernel::usesWgmma(const DeltaTile &t, DeltaRuleOp op,
+                       const GpuTarget &gpu) {
+  return isAlwaysWgmma(op, gpu) ||
+         (hasOneWgmmaTile(op, gpu) && t.chunk == 64 && t.valueSlice == 64 &&
+          t.stages == 2 && (t.segment == 0 || !canSplit(op, gpu)));
 }
 
 bool kernel::canSplit(DeltaRuleOp op, const GpuTarget &gpu) {
@@ -20,7 +34,7 @@ static int64_t sharedBytes(const DeltaTile &t, DeltaRuleOp op,
   int64_t keys = 4 * op.getKeySize(), values = 2 * t.valueSlice,
           solution = 4 * t.chunk;
   int64_t factors = 4 * ChunkAlgorithm::factorRows, scratch = 16 * (4 + 2);
-  int64_t perToken = usesWgmma(op, gpu)
+  int64_t perToken = usesWgmma(t, op, gpu)
                          ? t.stages * (keys + factors) + 3 * values + solution +
                                (solution + scratch) * (3 - t.valueSlice / 64)
                          : t.stages * (keys + values) + factors + solution +
@@ -30,7 +44,7 @@ static int64_t sharedBytes(const DeltaTile &t, DeltaRuleOp op,
 
 llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
                               const GpuTarget &gpu) {
-  bool wgmma = usesWgmma(op, gpu);
+  bool wgmma = usesWgmma(t, op, gpu);
   if (t.chunk != 64 && (wgmma || t.chunk != 32))
     return refuse("chunk = {0}; give {1}, or 1 for the decode schedule",
                   t.chunk, wgmma ? "64" : "32 or 64");
@@ -74,7 +88,7 @@ llvm::Error kernel::checkTile(const DeltaTile &t, DeltaRuleOp op,
 static FailureOr<Attribute> complete(DeltaTileAttr given, int64_t valueSlice,
                                      DeltaRuleOp op, const GpuTarget &gpu) {
   SmallVector<std::pair<int64_t, int64_t>> preferred{{64, 2}, {32, 2}, {32, 1}};
-  if (usesWgmma(op, gpu))
+  if (isAlwaysWgmma(op, gpu))
     preferred = {{64, 4}};
   else if (!gpu.hasAsyncCopy())
     preferred = {{64, 1}, {32, 1}};
@@ -101,8 +115,8 @@ static LogicalResult addChunked(DeltaTileAttr given, const DeltaBatch &batch,
                                 SmallVectorImpl<Variant> &variants) {
   ScheduleBuilder &b = batch.b;
   DeltaRuleOp op = batch.op;
-  bool hasChoice =
-      usesWgmma(op, b.gpu) && op.getValueSize() > 64 && !given.getValueSlice();
+  bool hasChoice = isAlwaysWgmma(op, b.gpu) && op.getValueSize() > 64 &&
+                   !given.getValueSlice();
   FailureOr<Attribute> narrow = complete(
       given, hasChoice && given.getStages() == 3 ? 128 : 64, op, b.gpu);
   if (failed(narrow))
@@ -221,10 +235,19 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
     return addChunked(given, batch, variants);
   if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
     return failure();
+  // Splitting by `mma.sync` wins only where whole sequences leave most SMs
+  // idle.
+  if (hasOneWgmmaTile(*this, b.gpu) && canSplit(*this, b.gpu)) {
+    Int items =
+        batch.sequences * (batch.heads * llvm::divideCeil(batch.valueSize, 64));
+    variants.push_back({DeltaTileAttr::get(getContext(), 64, 64, 2, 0,
+                                           shortLength, {}, {}, {}, {}),
+                        (items * 8 > b.smCount()) | (batch.tokens <= 2048)});
+  }
   return addChunked(
       DeltaTileAttr::get(getContext(), {}, {}, {}, {}, shortLength, {}, {}, {},
-                         usesWgmma(*this, b.gpu) ? std::optional<int64_t>(1)
-                                                 : std::nullopt),
+                         isAlwaysWgmma(*this, b.gpu) ? std::optional<int64_t>(1)
+                                                     : std::nullopt),
       batch, variants);
 }
 

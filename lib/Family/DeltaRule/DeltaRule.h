@@ -31,8 +31,8 @@ inline constexpr int64_t longestWarmUp = 64;
 /// hundred times larger.
 inline constexpr double warmUpBits = 36;
 
-/// Whether the warp-specialised schedule can hold the state in its registers.
-bool usesWgmma(DeltaRuleOp op, const GpuTarget &gpu);
+/// Whether this tile takes the warp-specialised schedule.
+bool usesWgmma(const DeltaTile &tile, DeltaRuleOp op, const GpuTarget &gpu);
 /// Whether a segment's M fits shared memory, and the op allows splitting.
 bool canSplit(DeltaRuleOp op, const GpuTarget &gpu);
 llvm::Error checkTile(const DeltaTile &tile, DeltaRuleOp op,

@@ -14,7 +14,7 @@ void kernel::launchChunked(const DeltaProblem &p) {
   Int isCounted = (p.slots > 0) | (p.itemCount(DeltaPass::Main) > b.smCount()) |
                   p.isListed();
   Array counters =
-      usesWgmma(p.op, b.gpu)
+      usesWgmma(p.tile, p.op, b.gpu)
           ? b.workspace(select(isCounted, b.i64(2), 0), b.getI32Type())
           : Array();
   auto launch = [&](DeltaPass pass) {

@@ -22,7 +22,7 @@ DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
   }
   if (tile.byLengths && op.getCuSeqlens())
     planOnDevice();
-  if (usesWgmma(op, b.gpu) && isListed().constant() != 0)
+  if (usesWgmma(tile, op, b.gpu) && isListed().constant() != 0)
     order =
         b.workspace(select(isListed(), b.i64(sequences), 0), b.getI32Type());
   auto byHead = [&](Value operand) {
@@ -47,7 +47,7 @@ DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
   diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
-  if (!usesWgmma(op, b.gpu) || !op.getG() || tile.warmUp == 0)
+  if (!usesWgmma(tile, op, b.gpu) || !op.getG() || tile.warmUp == 0)
     return;
   warmUp = b.workspace({slots, heads}, b.getI32Type());
   failed = b.workspace({slots, heads}, b.getI32Type());

@@ -69,9 +69,9 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   ScaledOperand old(b, state.matrix, p.element);
   ConsumerStage values = memory.values.wait(chunk.position);
   Tile wanted = values[memory.v].columns(state.skip, rows).transposed().read();
-  // Where two teams share the registers, these factors do not fit beside the
+  // With two teams or with long keys, these factors do not fit beside the
   // product: from CUDA 13.3 on, ptxas would serialise every wgmma.
-  bool isTight = hasOutput() && p.tile.valueSlice > rows;
+  bool isTight = hasOutput() && (p.tile.valueSlice > rows || p.keySize > 128);
   Tile recall = isTight ? Tile() : factors.across(Recall);
   Tile recalled = mma.wait(mma.start(old.operand, keys[memory.k].transposed()));
   if (isTight)

@@ -29,6 +29,8 @@ def products(op, m, n, k, config=None):
 
 
 def delta_rule(*lengths, config=None):
+    """Every sequence takes the chunked schedule, in the order given."""
+    config = {"short_length": 0} | (config or {})
     tokens = sum(lengths)
     q, k = (torch.nn.functional.normalize(halves(tokens, 1, 128), dim=-1) for _ in "qk")
     arguments = {
@@ -39,6 +41,17 @@ def delta_rule(*lengths, config=None):
         "cu_seqlens": torch.tensor([0, *lengths]).cumsum(0),
     }
     return [partial(km.chunk_gated_delta_rule, q, k, **arguments, output_final_state=True, config=config)]
+
+
+def planned_delta_rule():
+    """More heads than the ordering block samples at once, and no work."""
+    x, v, g = halves(4096, 1, 32), torch.empty(4096, 33, 32).half(), torch.rand(4096, 33)
+
+    def call():
+        with km.options(sm_count=66):
+            km.chunk_gated_delta_rule(x, x, v, g, cu_seqlens=torch.tensor([64, 64, 64]))
+
+    return [call]
 
 
 # A case's first call is large enough to reuse every buffer and to go round its
@@ -66,11 +79,14 @@ CASES = {
     "delta_rule-sm_90a": lambda: [
         *delta_rule(330, 70, 0, 200),
         *delta_rule(400, config={"segment": 1}),
-        *delta_rule(70, *[0] * 8, config={"short_length": 0}),
+        *delta_rule(70, *[0] * 8),
         *delta_rule(330, 70, 0, 200, config={"stages": 2}),
     ],
     "split_delta_rule-sm_80": lambda: delta_rule(600, config={"segment": 2}),
+    "delta_order-sm_90a": planned_delta_rule,
 }
+ONLY = {"delta_order-sm_90a": "delta_order"}
+"""The kernels that a case is for, where other cases cover the rest."""
 
 
 def first_report(call, kernel, ptx, orderings=ORDERINGS):
@@ -120,6 +136,8 @@ def test_no_synchronisation_can_be_deleted_unnoticed(case, tmp_path):
     outcomes, unexplained = collections.Counter(), []
     with km.options(backend="simulator", target=case.split("-")[1], sm_count=2):
         for kernel in km.inspect(calls[0]).kernels:
+            if not kernel.name.startswith(ONLY.get(case, "")):
+                continue
             assert first_report(calls[0], kernel, kernel.ptx) is None
             sites = find_sites(kernel.ptx)
             for index, site in enumerate(sites):

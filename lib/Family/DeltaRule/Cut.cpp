@@ -86,6 +86,15 @@ Int DeltaProblem::isChosen() const {
                 : Expr(true);
 }
 
+/// The whole of `value` in every warp, with its columns along the lanes.
+static Tile inEveryWarp(ScheduleBuilder &b, const Tile &value) {
+  Shared buffer = b.alloc(value.shape(), value.element(), /*plain=*/true);
+  buffer.write(value);
+  return b.withLayout(buffer.read(),
+                      tile::fitLayout(b.getContext(), {{1, warpSize, 1}},
+                                      {{0, orderWarps, 0}}, value.shape()));
+}
+
 /// By how many bits the slowest head decays over the batch's last 64 tokens.
 static Expr slowestDecay(const DeltaProblem &p) {
   ScheduleBuilder &b = p.b;
@@ -96,12 +105,12 @@ static Expr slowestDecay(const DeltaProblem &p) {
   Var<Expr> logDecay(b, b.f32(-1e9));
   b.loop(0, p.heads, warpSize, [&](const Int &first) {
     Tile g = inOrderLayout(b, b.load(gates.from(1, first), shape)).f32(),
-         sums = b.reduceSum(GateFunction(p, first, warpSize).log2Decay(g), 0);
-    logDecay =
-        max(logDecay,
-            onlyElement(b, b.reduceMax(select(b.iota(row, 1) + first < p.heads,
-                                              sums, -1e9),
-                                       1)));
+         steps = b.reshape(GateFunction(p, first, warpSize).log2Decay(g),
+                           {64 / orderWarps, orderWarps, warpSize});
+    Tile ofWarps = b.reshape(b.reduceSum(steps, 0), {orderWarps, warpSize}),
+         sums = b.reduceSum(inEveryWarp(b, ofWarps), 0);
+    sums = select(b.iota(row, 1) + first < p.heads, sums, -1e9);
+    logDecay = max(logDecay, onlyElement(b, b.reduceMax(sums, 1)));
   });
   return -logDecay;
 }
@@ -123,7 +132,7 @@ static Totals addUp(const DeltaProblem &p, const Tile &segment) {
   auto sum = [&](const Tile &x) { return b.reduceSum(x.i32(), 1); };
   b.loop(0, p.sequences, orderWindow, [&](const Int &first) {
     Tile length = max(listedLengths(p, first, 1), 0),
-         count = max(length - 1, 0) / segment;
+         count = inOrderLayout(b, max(length - 1, 0) / segment);
     slots = slots + sum(count);
     split = split + sum(count > 0);
     sequences = sequences + onlyElement(b, sum(length > 0));
@@ -179,7 +188,9 @@ void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
   Tile key =
       select(select(isNarrow, p.offersNarrow > 0, number < p.offeredCuts),
              (time.bitsAs(b.getI32Type()) & -candidates) | number, INT32_MAX);
-  Int best = -onlyElement(b, b.reduceMax(-key, 0)) & (candidates - 1),
+  Int best =
+          -onlyElement(b, b.reduceMax(inEveryWarp(b, b.transpose(-key)), 1)) &
+          (candidates - 1),
       takesNarrow = equal(best, candidates - 1);
   segmentLength = p.segmentOfOneIn(select(takesNarrow, 1, best + 1)).i32();
   b.store(segmentLength, p.choice[0]);

@@ -6,7 +6,7 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-static constexpr int64_t window = orderWindow, warps = 16;
+static constexpr int64_t window = orderWindow, warps = orderWarps;
 
 Tile kernel::inOrderLayout(ScheduleBuilder &b, const Tile &value) {
   return b.withLayout(value,
@@ -54,7 +54,7 @@ void kernel::launchOrder(const DeltaProblem &p, const Array &counters) {
            number = b.iota({window, 1}, 0);
       Tile isBefore = (others > own) |
                       (equal(others, own) & (b.iota({1, window}, 1) < number));
-      Tile rank = b.reduceSum(isBefore.i32(), 1);
+      Tile rank = b.reduceSum(inOrderLayout(b, isBefore.i32()), 1);
       Int added = onlyElement(b, b.reduceSum((others > 0).i32(), 1));
       // Each short sequence leaves a -1, from the list's end backwards.
       Tile place = select(own > 0, listed + rank,

@@ -7,8 +7,8 @@
 
 namespace mlir::kernel {
 
-/// It takes this many sequences at a time.
-inline constexpr int64_t orderWindow = 128;
+/// Its warps, and the sequences that it takes at a time.
+inline constexpr int64_t orderWarps = 16, orderWindow = 128;
 
 /// Rows go to its warps, and columns to their lanes.
 Tile inOrderLayout(ScheduleBuilder &b, const Tile &value);

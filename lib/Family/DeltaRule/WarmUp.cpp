@@ -111,5 +111,5 @@ void ChunkAlgorithm::checkAllowance(const WorkItem &item,
        exists = b.iota({rows, 1}, 0) < allowances.extents[0];
   Tile isOver = exists & ~(size < b.load(allowances, {rows, 1}));
   Array mark = p.failed[item[Slot]][item[Head]].expanded(0).expanded(1);
-  b.store(b.i32(1).broadcast({rows, 1}), mark.take(0, rows), isOver);
+  b.store(isOver.i32(), mark.take(0, rows), isOver);
 }

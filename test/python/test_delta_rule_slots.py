@@ -70,6 +70,20 @@ def test_checkpoints_through_a_table_of_pages(config: dict[str, int]) -> None:
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("config", SCHEDULES, ids=str)
+def test_one_pool_for_states_and_checkpoints(config: dict[str, int]) -> None:
+    p, pool = pooled([130], 4)
+    before = pool.clone()
+    tables = {"state_indices": [2], "checkpoint_cu_starts": [0, 2], "checkpoint_state_indices": [3, 0]}
+    with km.options(check=True):
+        given = {name: torch.tensor(values) for name, values in tables.items()}
+        run(p, state_checkpoints=pool, checkpoint_every_n_tokens=64, **given, config=config)
+    for slot, count in ((3, 64), (0, 128), (2, 130)):
+        assert_close(pool[slot], from_states(p, before[[2]], cu_seqlens=offsets([count]))[1][0], TOLERANCE)
+    assert torch.equal(pool[1], before[1])
+
+
+@pytest.mark.usefixtures("backend")
 def test_speculation_with_padding_skipped_slots_and_fresh_sequences() -> None:
     p, pool = pooled([3, 2, 1, 0, 2], 12)
     slots = torch.tensor([[1, 0, 3], [0, 0, 0], [4, 5, 6], [7, 8, 9], [10, 11, 2]])

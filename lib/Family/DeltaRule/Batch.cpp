@@ -92,7 +92,7 @@ Sequence DeltaBatch::findSequence(const Int &number) const {
 
 void DeltaBatch::checkpoint(const Int &firstCheckpoint, const Int &seen,
                             function_ref<void(const Int &)> store) const {
-  Array states = b.array(op.getCheckpoints()),
+  Array states = b.array(op.getCheckpointPool()),
         table = b.array(op.getCheckpointIndices());
   if (!states)
     return;

@@ -209,7 +209,7 @@ void DecodeBlock::runTokens(const Start &start) const {
     state = update(state, {q, k, v, g, beta}, start.gate);
     storeStep(s, step, slot, state, q);
     p.checkpoint(s.firstCheckpoint, step + 1, [&](const Int &row) {
-      b.store(state, rowsOf(p.op.getCheckpoints(), row));
+      b.store(state, rowsOf(p.op.getCheckpointPool(), row));
     });
 
     next = next.f32();

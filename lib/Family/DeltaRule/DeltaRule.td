@@ -91,7 +91,7 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     | `scale` | an f32 | absent means `1 / sqrt(K)` |
     | `accepted_tokens` | `[N]` | speculation: `state_indices` is `[N, steps]`. Sequence `n` starts from slot `[n, accepted_tokens[n] - 1]`, and its state after token `t` goes to slot `[n, t]` |
     | `final_indices` | `[N]` | each sequence's slot in `final_state`, while `state_indices` is that in `initial_state`. There is then no padding: -1 or `pad_index` starts from zero, or writes no state. An empty sequence writes none |
-    | `checkpoint_indices` | `[E]` | makes `checkpoints` a pool. `checkpoint_starts` then counts entries of this table, which holds rows, or -1 to skip one |
+    | `checkpoint_indices` | `[E]` | makes `checkpoints` a pool. `checkpoint_starts` then counts entries of this table, which holds rows, or -1 to skip one. With no `checkpoints`, they are slots of the pool `final_state` |
     | `output` | `[T, H, V]` | of `q`'s type |
     | `final_state` | as `initial_state` | the state after each sequence's last token |
     | `checkpoints` | `[C, H, V, K]` | the state after every `checkpoint_every` tokens, a multiple of 64 |
@@ -168,6 +168,12 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     }
     int64_t getKeySize() { return getK().getType().getDimSize(2); }
     int64_t getValueSize() { return getV().getType().getDimSize(2); }
+    /// Where checkpoints go, or null.
+    Value getCheckpointPool() {
+      if (getCheckpointIndices() && !getCheckpoints())
+        return getStateIndices() ? getFinalState() : Value();
+      return getCheckpoints();
+    }
     /// The generic form's `<{...}>` of an earlier version, as this one has it.
     static Attribute upgradeProperties(Attribute properties);
   }];

@@ -100,7 +100,7 @@ static LogicalResult verifyOptions(DeltaRuleOp op) {
     return op.emitOpError("has checkpoint_every ")
            << every << "; it must be a multiple of 64, and not negative";
   for (auto [name, isGiven] :
-       {std::pair("checkpoints", bool(op.getCheckpoints())),
+       {std::pair("checkpoints", bool(op.getCheckpointPool())),
         std::pair("checkpoint_starts", bool(op.getCheckpointStarts()))})
     if (isGiven != (every > 0))
       return op.emitOpError("needs all of checkpoints, checkpoint_starts and a "
@@ -121,7 +121,7 @@ static LogicalResult verifyIndices(DeltaRuleOp op) {
   if (op.getAcceptedTokens() && op.getFinalIndices())
     return op.emitOpError("has both accepted_tokens and final_indices; with "
                           "speculation, state_indices holds every slot");
-  if (op.getCheckpointIndices() && !op.getCheckpoints())
+  if (op.getCheckpointIndices() && !op.getCheckpointPool())
     return op.emitOpError("has checkpoint_indices, which needs checkpoints");
   if (op.getPadIndexAttr() && !isPooled)
     return op.emitOpError("has pad_index, which needs state_indices");

@@ -57,7 +57,7 @@ private:
           Value done = b.make<arith::SubIOp>(token, begin);
           if (in.getAcceptedTokens())
             saveIfSlot(stepSlot(n, done), head);
-          if (in.getCheckpoints())
+          if (op.getCheckpointPool())
             checkpoint(n, next(done), head);
         });
         if (to)
@@ -159,7 +159,9 @@ private:
         b.index(1));
     Value isDue = compare(CmpIPredicate::eq,
                           b.make<arith::RemUIOp>(done, every), b.index(0));
-    Value states = in.getCheckpoints(), table = in.getCheckpointIndices();
+    Value states =
+              in.getCheckpoints() ? in.getCheckpoints() : in.getFinalState(),
+          table = in.getCheckpointIndices();
     when(b.make<arith::AndIOp>(isDue, isRowOf(table ? table : states, at)),
          [&] {
            Value slot = table ? loadIndex(table, at) : at;

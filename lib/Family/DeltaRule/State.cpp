@@ -141,14 +141,14 @@ void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
 
 void ChunkAlgorithm::storeCheckpoint(const Chunk &chunk,
                                      const State &state) const {
-  if (!p.op.getCheckpoints())
+  if (!p.op.getCheckpointPool())
     return;
   const WorkItem &item = chunk.item;
   Int done = (chunk.index + 1) * chunkSize;
   p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1),
                item[TokensBefore] + done, [&](const Int &row) {
                  b.store(state.matrix,
-                         p.stateRows(b.array(p.op.getCheckpoints()), row,
+                         p.stateRows(b.array(p.op.getCheckpointPool()), row,
                                      item[Head], item[FirstRow] + state.skip,
                                      rows));
                });

@@ -222,7 +222,8 @@ def chunk_gated_delta_rule(
         output_state_indices: `[N]`, each sequence's slot in `output_state`, where that is not the
             one it starts from. Then -1 starts from zero, or writes no state.
         checkpoint_state_indices: A table of rows of `state_checkpoints`, whose entries
-            `checkpoint_cu_starts` then counts. -1 skips a checkpoint.
+            `checkpoint_cu_starts` then counts. -1 skips a checkpoint. With `state_indices`,
+            `state_checkpoints` may then be `output_state`.
         pad_index: A slot number that means the same as -1, such as vLLM's 0.
         flashinfer: FlashInfer's later keywords. `gate_domain`, `use_gate_in_kernel` and
             `beta_is_logit` are honoured, hints are ignored, and the others are refused.
@@ -234,6 +235,9 @@ def chunk_gated_delta_rule(
     inputs = (q, k, v, g, beta, A_log, dt_bias, initial_state, has_initial_state, cu_seqlens, state_indices)
     flags = (output_final_state, use_qk_l2norm_in_kernel, checkpoint_every_n_tokens, bool(use_cp))
     tile = None if config is None else tile_attribute(config, "delta_tile")
+    # An op's outputs may not overlap. Left out, the checkpoints' pool is that of the states.
+    if state_checkpoints is output_state and checkpoint_state_indices is not None and state_indices is not None:
+        state_checkpoints = None
     outputs, settings = (
         (output, output_state, state_checkpoints),
         (scale, *flags, gate, beta_sigmoid, batch_invariant, tile),

@@ -47,7 +47,7 @@ class Checks:
             _require_distinct(written, self._padding)
 
     def checkpoints(self, every: int) -> None:
-        if "state_checkpoints" not in self._arrays:
+        if not every:
             return
         is_pooled = "checkpoint_state_indices" in self._arrays
         name, unit = ("checkpoint_state_indices", "entries") if is_pooled else ("state_checkpoints", "rows")
@@ -64,7 +64,8 @@ class Checks:
             used += range(starts[i], starts[i] + count)
         if is_pooled:
             table = self._entries(name)
-            self._require_within([table[i] for i in used], ("state_checkpoints",), [-1])
+            pool = "state_checkpoints" if "state_checkpoints" in self._arrays else "output_state"
+            self._require_within([table[i] for i in used], [pool], [-1])
             _require_distinct([table[i] for i in used], [-1])
 
     def _speculation(self) -> tuple[list[Entry], list[Entry]]:

@@ -51,6 +51,14 @@ struct State {
   Var<Tile> matrix;
   /// log2 of the decay so far. Only summarising keeps it.
   Var<Expr> logDecay;
+  /// With f16, a chunk leaves `matrix` scaled as its operands were, and the
+  /// next takes that into its own factors. These undo it, row by row.
+  Var<Expr> unscale;
+
+  Expr unscaled(const Expr &x) const {
+    return unscale.shape().empty() ? x : x * unscale;
+  }
+  Tile value() const { return unscaled(matrix); }
 };
 
 class ChunkAlgorithm {

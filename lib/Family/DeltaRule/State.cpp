@@ -52,7 +52,13 @@ State ChunkAlgorithm::loadState(const WorkItem &item, const Int &skip) const {
     b.when(item[SavedRow] >= 0, [&] {
       matrix = p.loadSaved(item[SavedRow], item[Head], first, rows);
     });
-  return {skip, {b, matrix}, {b, b.f32(0)}};
+  Expr one = b.f32(1);
+  if (p.element.isF16())
+    one = b.withLayout(
+        one.broadcast({rows, 1}),
+        tile::fitLayout(tile::accumulatorLayout(b.getContext(), shape, warps),
+                        {rows, 1}));
+  return {skip, {b, matrix}, {b, b.f32(0)}, {b, one}};
 }
 
 // Reads of shared memory queue behind the team's own wgmma, so each is made
@@ -67,6 +73,7 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   // What each token has to write: its value, less what the state recalls.
   Expr logDecay = factors.totalLog();
   ScaledOperand old(b, state.matrix, p.element);
+  Expr ofOld = state.unscaled(old.unscaled(b.f32(1)));
   ConsumerStage values = memory.values.wait(chunk.position);
   Tile wanted = values[memory.v].columns(state.skip, rows).transposed().read();
   // With two teams or with long keys, these factors do not fit beside the
@@ -80,8 +87,7 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   wanted = hasOutput()
                ? wanted.f32()
                : select(chunk.item[FirstRow] < p.valueSize, wanted.f32(), 0.0);
-  ScaledOperand error(b, fma(old.unscaled(recalled), recall, wanted),
-                      p.element);
+  ScaledOperand error(b, fma(recalled * ofOld, recall, wanted), p.element);
 
   // S Q' starts only after S K' has finished: a third accumulator beside the
   // state would spill.
@@ -94,10 +100,10 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   // U', the values that the tokens do write.
   Tile write = factors.across(Write);
   InFlight solving = mma.start(error.operand, solution[memory.t].transposed());
-  Tile decayed = state.matrix * error.scaled(exp2(logDecay));
+  Tile decayed = state.matrix * state.unscaled(error.scaled(exp2(logDecay)));
   std::optional<ProducerStage> out;
   if (hasOutput()) {
-    fromState = error.scaled(old.unscaled(fromState)) * query;
+    fromState = fromState * error.scaled(ofOld) * query;
     out = memory.outputs.acquire(chunk.position);
   }
   Tile update = mma.wait(solving);
@@ -119,7 +125,8 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   Int beginsWarmUp = pass == DeltaPass::Main && p.warmUp
                          ? equal(chunk.index + 1, chunk.item[WarmUpStart])
                          : Expr(false);
-  state.matrix = error.unscaled(mma.wait(next));
+  state.matrix = mma.wait(next);
+  state.unscale = error.unscaled(b.f32(1));
   if (hasOutput())
     storeCheckpoint(chunk, state);
   else
@@ -147,7 +154,7 @@ void ChunkAlgorithm::storeCheckpoint(const Chunk &chunk,
   Int done = (chunk.index + 1) * chunkSize;
   p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1),
                item[TokensBefore] + done, [&](const Int &row) {
-                 b.store(state.matrix,
+                 b.store(state.value(),
                          p.stateRows(b.array(p.op.getCheckpointPool()), row,
                                      item[Head], item[FirstRow] + state.skip,
                                      rows));
@@ -160,23 +167,23 @@ void ChunkAlgorithm::storeState(const WorkItem &item,
   if (hasOutput()) {
     if (Array states = b.array(p.op.getFinalState()))
       b.when(item[FinalRow] >= 0, [&] {
-        b.store(state.matrix,
+        b.store(state.value(),
                 p.stateRows(states, item[FinalRow], head, first, rows));
       });
     return;
   }
 
   Int slot = item[Slot], row = rowOfTransition(p, first);
-  b.when(row < 0, [&] { p.storeSaved(state.matrix, slot, head, first); });
+  b.when(row < 0, [&] { p.storeSaved(state.value(), slot, head, first); });
   if (p.warmUp)
     b.when(item[WarmUpStart] > 0, [&] { storeAllowance(item, state); });
   b.when(row >= 0, [&] {
     Shape shape = state.matrix.shape();
     Tile onDiagonal = equal(b.iota(shape, 0) + row, b.iota(shape, 1));
-    b.store(b.reduceSum(select(onDiagonal, state.matrix, 0.0), 1),
+    b.store(b.reduceSum(select(onDiagonal, state.value(), 0.0), 1),
             p.diagonal[slot][head].from(0, row).expanded(1));
     b.store(select(onDiagonal, 0.0,
-                   state.matrix * exp2(min(-state.logDecay, 100.0))),
+                   state.value() * exp2(min(-state.logDecay, 100.0))),
             p.change[slot * p.heads + head].from(0, row));
     b.store(exp2(state.logDecay), p.decay[slot][head], equal(row, 0));
   });

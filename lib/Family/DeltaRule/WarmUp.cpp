@@ -100,14 +100,15 @@ void ChunkAlgorithm::storeAllowance(const WorkItem &item,
   double margin = negligibleBits + std::log2(double(p.keySize)) / 2;
   Expr factor = exp2(min(-state.logDecay - margin, 126.0));
   // A row of zeros is below its allowance.
-  b.store(fma(b.reduceSum(abs(state.matrix), 1), factor, 0x1p-126),
-          allowancesOf(p, item, state));
+  b.store(
+      fma(state.unscaled(b.reduceSum(abs(state.matrix), 1)), factor, 0x1p-126),
+      allowancesOf(p, item, state));
 }
 
 void ChunkAlgorithm::checkAllowance(const WorkItem &item,
                                     const State &state) const {
   Array allowances = allowancesOf(p, item, state);
-  Tile size = b.reduceSum(abs(state.matrix), 1),
+  Tile size = state.unscaled(b.reduceSum(abs(state.matrix), 1)),
        exists = b.iota({rows, 1}, 0) < allowances.extents[0];
   Tile isOver = exists & ~(size < b.load(allowances, {rows, 1}));
   Array mark = p.failed[item[Slot]][item[Head]].expanded(0).expanded(1);

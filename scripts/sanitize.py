@@ -30,9 +30,12 @@ def run_each_schedule() -> None:
             for config in ({"stages": 0}, {"stages": 2}):
                 km.gated_gemm(randn(5, 520), randn(760, 520), config=config)
             km.chunk_gated_delta_rule(*delta, use_qk_l2norm_in_kernel=True, config={"segment": 2})
+            km.chunk_gated_delta_rule(*delta, config={"chunk": 1})
     for config in ({"m": 128, "n": 208, "cluster": 2}, {"split_k": 4}, {"stream_k": 1}, {"m": 64, "ping_pong": 1}):
         km.gemm(randn(200, 520), randn(328, 520).T, config=config)
     km.chunk_gated_delta_rule(*delta, config={"value_slice": 128, "segment": 2})
+    km.chunk_gated_delta_rule(*delta, config={"segment": 2, "warm_up": 1})
+    km.chunk_gated_delta_rule(*delta, batch_invariant=True)
     torch.cuda.synchronize()
 
 

@@ -62,6 +62,15 @@ def test_gates_that_allow_a_warm_up_make_wide_segments_win() -> None:
     check_real_rows(results, delta_rule(**p | {"g": torch.exp(-F.softplus(raw["g"].double()))}), p)
 
 
+def test_a_sequence_that_the_host_would_leave_whole_is_split_exactly() -> None:
+    p = padded([3, 1500, 0, 70])
+    with km.options(sm_count=16):
+        results, on_host, whole = (run(p, config=x) for x in (None, {"by_lengths": 0}, {"segment": 0}))
+    assert torch.equal(on_host[1][1], whole[1][1])
+    assert not torch.equal(results[1][1], whole[1][1])
+    check_real_rows(results, delta_rule(**p), p)
+
+
 def test_wrong_lengths_stay_in_bounds() -> None:
     p = padded([1, 1, 1])
     output = Guarded(p["v"].shape, torch.float16, margin=2**16)

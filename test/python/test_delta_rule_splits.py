@@ -35,10 +35,12 @@ def test_maps_do_not_race(ordering):
         check(run(p, config=SPLIT), delta_rule(**p))
 
 
-@pytest.mark.parametrize(("heads", "tokens", "launches"), [(8, 512, 1), (8, 1024, 2), (32, 4096, 1), (32, 8192, 3)])
-def test_only_a_sequence_that_gains_is_split(heads, tokens, launches):
+@pytest.mark.parametrize(("heads", "tokens", "splits"), [(8, 512, 0), (8, 1024, 1), (32, 4096, 0), (32, 8192, 1)])
+def test_only_a_sequence_that_gains_is_split(heads, tokens, splits):
     with torch.device("cpu"), km.options(backend="simulator", target="sm_90a", sm_count=132):
-        assert len(km.inspect(run, problem([tokens], heads)).kernels) == launches
+        kernels = km.inspect(run, problem([tokens], heads)).kernels
+    assert sum(kernel.name.startswith("delta_summary") for kernel in kernels) == splits
+    assert splits or len(kernels) == 1
 
 
 @pytest.mark.parametrize("seed", range(4))

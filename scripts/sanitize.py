@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 TOOLS = ("memcheck", "racecheck", "synccheck")
-KERNELS = "regex=gemm|delta|activation|copy_(b?f16|e4m3|f32)"
+KERNELS = "regex=gemm|choices|list_tiles|delta|activation|copy_(b?f16|e4m3|f32)"
 
 
 def run_each_schedule() -> None:
@@ -30,11 +30,16 @@ def run_each_schedule() -> None:
             for config in ({"stages": 0}, {"stages": 2}):
                 km.gated_gemm(randn(5, 520), randn(760, 520), config=config)
             km.chunk_gated_delta_rule(*delta, use_qk_l2norm_in_kernel=True, config={"segment": 2})
+            km.chunk_gated_delta_rule(*delta, config={"chunk": 1})
+            routes = randn(70, 5, dtype=torch.float32).topk(2)
+            km.fused_experts(randn(70, 136), randn(5, 144, 136), randn(5, 136, 72), *routes)
     clusters = [{"m": 128, "n": 208, "cluster": 2}, {"m": 192, "n": 48, "swap": 1, "cluster_n": 4}]
     splits = [{"n": 64, "split_k": 4}, {"n": 24, "swap": 1, "split_k": 4}]
     for config in (*clusters, *splits, {"stream_k": 1}, {"m": 64, "ping_pong": 1}):
         km.gemm(randn(200, 520), randn(328, 520).T, config=config)
     km.chunk_gated_delta_rule(*delta, config={"value_slice": 128, "segment": 2})
+    km.chunk_gated_delta_rule(*delta, config={"segment": 2, "warm_up": 1})
+    km.chunk_gated_delta_rule(*delta, batch_invariant=True)
     torch.cuda.synchronize()
 
 

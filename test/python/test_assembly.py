@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import kernel_mlir as km
 import pytest
@@ -12,14 +13,15 @@ import torch
 from oracle import BF16, F16, F32, FP8
 from support import BUILD, EXAMPLES
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("ptxas") or not (BUILD / "bin/kernel-opt").exists(), reason="needs ptxas and kernel-opt"
-)
+pytestmark = pytest.mark.skipif(not (BUILD / "bin/kernel-opt").exists(), reason="needs kernel-opt")
+
+OTHER_ASSEMBLERS = sorted(BUILD.glob("assemblers/*/nvidia/*/bin/ptxas"))
+"""Those that `scripts/setup.sh --tests` installs."""
 
 
 def spill_budget(name: str) -> int:
     """Bytes a thread. With f16, the delta rule also keeps a scale for each row of its state."""
-    return 256 if name == "f16 delta rule" else 64
+    return {"f16 delta rule": 256, "speculation": 0}.get(name, 64)
 
 
 def linear(dtype: torch.dtype, n: int = 4096, k: int = 4096) -> Callable[[], object]:
@@ -47,6 +49,14 @@ def experts(dtype: torch.dtype, weights: torch.dtype) -> Callable[[], object]:
     return partial(km.fused_experts, torch.empty(8, 2048, dtype=dtype), w13, w2, *routes, **scales)
 
 
+def speculation(dtype: torch.dtype) -> Callable[[], object]:
+    q, v, g = (torch.empty(8, *shape, dtype=dtype) for shape in ((16, 128), (32, 128), (32,)))
+    pool, slots = torch.empty(8, 32, 128, 128, dtype=dtype), torch.arange(8).view(2, 4)
+    states = {"initial_state": pool, "output_state": pool, "state_indices": slots, "num_accepted_tokens": slots[0, :2]}
+    gates = {"gate": "raw", "A_log": g[0], "dt_bias": g[1], "beta_sigmoid": True, "use_qk_l2norm_in_kernel": True}
+    return partial(km.chunk_gated_delta_rule, q, q, v, g, g, cu_seqlens=torch.tensor([0, 4, 8]), **states, **gates)
+
+
 CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "silu": lambda dtype: partial(km.silu_and_mul, torch.empty(8, 2 * 14336, dtype=dtype)),
     "odd gelu": lambda dtype: partial(km.gelu_and_mul, torch.empty(8, 2 * 3419, dtype=dtype)),
@@ -65,22 +75,36 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "f16 delta rule": lambda _: delta_rule(F16),
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
+    "speculation": speculation,
 }
+
+
+def check_assembly(name: str, target: str, ptxas: Path) -> None:
+    with km.options(backend="simulator", target=target):
+        module = km.inspect(CALLS[name](F16 if target == "sm_75" else BF16)).mlir
+    command = [BUILD / "bin/kernel-opt", f"--kernel-to-nvvm=target={target}", "--emit=resources"]
+    path = {"PATH": str(ptxas.parent)}
+    report = subprocess.run(command, input=module, env=path, stdout=subprocess.PIPE, text=True, check=True).stdout
+    spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
+    assert spills
+    assert "warning" not in report
+    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
 
 
 @pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
 @pytest.mark.parametrize("name", CALLS)
 def test_ptxas_has_no_complaint(name: str, target: str) -> None:
+    if not (ptxas := shutil.which("ptxas")):
+        pytest.skip("needs ptxas")
     if "e4m3" in name and target not in ("sm_89", "sm_90a"):
         pytest.skip("no fp8 tensor cores")
-    with km.options(backend="simulator", target=target):
-        module = km.inspect(CALLS[name](F16 if target == "sm_75" else BF16)).mlir
-    command = [BUILD / "bin/kernel-opt", f"--kernel-to-nvvm=target={target}", "--emit=resources"]
-    report = subprocess.run(command, input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
-    spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
-    assert spills
-    assert "warning" not in report
-    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
+    check_assembly(name, target, Path(ptxas))
+
+
+@pytest.mark.parametrize("ptxas", OTHER_ASSEMBLERS, ids=lambda path: path.parts[-5])
+@pytest.mark.parametrize("name", ["gemm", "experts", "delta rule", "f16 delta rule", "delta rule with l2norm"])
+def test_hoppers_kernels_suit_the_oldest_and_newest_ptxas(name: str, ptxas: Path) -> None:
+    check_assembly(name, "sm_90a", ptxas)
 
 
 @pytest.mark.parametrize(("name", "version"), [("silu", "7.8"), ("block quant", "8.1"), ("e4m3 gemm", "8.4")])

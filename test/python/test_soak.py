@@ -45,6 +45,11 @@ def rival_stream(competes):
     stream.synchronize()
 
 
+def last_kernels(names):
+    """The last, or for a chunked delta rule all from its main launch on."""
+    return names[next((i for i, name in enumerate(names) if name.startswith("delta_rule")), -1) :]
+
+
 def count_differences(cases, draw, competes):
     """For each case, the calls that differ from its first."""
     first = [[bits(result) for result in results(case)] for case in cases]
@@ -71,6 +76,7 @@ def test_queued_calls_give_the_same_bits(name, target, competes):
     with torch.device("cuda"), km.options(target=target):
         cases = [schedule.draw(draw, F16 if target == "sm_75" else BF16) for _ in range(CASES)]
         for case in cases:
-            assert re.search(schedule.kernel, km.inspect(case.call).kernels[-1].name), case.name
+            names = [kernel.name for kernel in km.inspect(case.call).kernels]
+            assert any(re.search(schedule.kernel, name) for name in last_kernels(names)), case.name
             assert_close(results(case)[0], case.expected(), case.tolerance)
         assert count_differences(cases, draw, competes) == {}

@@ -51,6 +51,14 @@ struct State {
   Var<Tile> matrix;
   /// log2 of the decay so far. Only summarising keeps it.
   Var<Expr> logDecay;
+  /// With f16, a chunk leaves `matrix` scaled as its operands were, and the
+  /// next takes that into its own factors. These undo it, row by row.
+  Var<Expr> unscale;
+
+  Expr unscaled(const Expr &x) const {
+    return unscale.shape().empty() ? x : x * unscale;
+  }
+  Tile value() const { return unscaled(matrix); }
 };
 
 class ChunkAlgorithm {
@@ -61,8 +69,8 @@ public:
 
   /// The rows of the buffer of per-token factors.
   static constexpr int64_t factorRows = 9;
-  bool hasOutput() const { return pass == DeltaPass::Main; }
-  bool hasMaps() const { return hasOutput() && p.saved; }
+  bool hasOutput() const { return pass != DeltaPass::Summarise; }
+  bool hasMaps() const { return pass == DeltaPass::Main && p.saved; }
   Int chunkCount(const WorkItem &item) const {
     return ceilDiv(item[Length], chunkSize);
   }
@@ -134,10 +142,14 @@ private:
   void writeScaledFactors(const Factors &factors, const Logs &logs,
                           const Tile &beta, const Shared &q = {},
                           const Shared &k = {}) const;
-  Shared stageDiagonal(const Tile &lower) const;
+  Tile diagonalBlocks(const Tile &lower) const;
   Shared invertDiagonal(const Shared &blocks) const;
   Tile substitute(const Shared &lower, const Shared &diagonal) const;
   void storeCheckpoint(const Chunk &chunk, const State &state) const;
+  /// A column to add to T: NaN where a warm-up's step could enlarge the state.
+  Tile spoilIfGrowing(const WorkItem &item, const Tile &blocks) const;
+  void storeAllowance(const WorkItem &item, const State &state) const;
+  void checkAllowance(const WorkItem &item, const State &state) const;
 
   const DeltaProblem &p;
   ScheduleBuilder &b;

@@ -1,6 +1,6 @@
 // Cuts the work into items without the host knowing any sequence's length.
 //
-// Every segment but a sequence's last is `segmentLength` long, so at most one
+// Every segment but a sequence's last has one length, so at most one
 // starts in each stretch of that many tokens. The stretch's number is its
 // *slot* in the workspace, and no list of segments has to be built.
 
@@ -11,17 +11,20 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
-                           const DeltaTile &tile)
-    : b(b), op(op), tile(tile), heads(op.getHeads()), keySize(op.getKeySize()),
-      valueSize(op.getValueSize()),
-      element(op.getQ().getType().getElementType()),
-      tokens(b.array(op.getQ()).extents[0]), sequences(1), segmentLength(64),
-      splitAbove(INT32_MAX), slots(0) {
-  b.require(tokens <= 1 << 30, "{0} tokens are too many; the limit is 2^30",
-            tokens);
-  if (Array starts = b.array(op.getCuSeqlens()))
-    sequences = starts.extents[0] - 1;
+DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
+    : DeltaBatch(batch), tile(tile), shortLength(-1), smCount(b.smCount()),
+      slots(0), offeredCuts(0), offersNarrow(0) {
+  // While every item has a block of its own, a short one holds nothing up.
+  if (tile.shortLength && op.getCuSeqlens()) {
+    Int isCrowded = (sequences > 1) & (itemCount(DeltaPass::Main) > smCount);
+    shortLength = select(op.getBatchInvariant() ? Int(true) : isCrowded,
+                         tile.shortLength, -1);
+  }
+  if (tile.byLengths && op.getCuSeqlens())
+    planOnDevice();
+  if (usesWgmma(tile, op, b.gpu) && isListed().constant() != 0)
+    order =
+        b.workspace(select(isListed(), b.i64(sequences), 0), b.getI32Type());
   auto byHead = [&](Value operand) {
     return withAlignedRows(b, b.array(operand)).swapped(0, 1);
   };
@@ -32,31 +35,33 @@ DeltaProblem::DeltaProblem(ScheduleBuilder &b, DeltaRuleOp op,
   if (tile.segment == 0)
     return;
 
-  if (tile.segment)
-    splitAbove = segmentLength = *tile.segment * tile.chunk;
-  else
-    chooseSegments();
-  slots = select(tokens > splitAbove, (max(tokens, 1) - 1) / segmentLength,
-                 b.i64(0));
+  cut = chooseOnHost();
+  slots = cut.slots;
+  if (choice)
+    slots = select(isPlanned(),
+                   (max(tokens, 1) - 1) / segmentOfOneIn(max(offeredCuts, 1)),
+                   slots);
   saved = b.workspace(
       {slots * (op.getInitialState() ? 2 : 1), heads, valueSize, keySize},
       b.getF32Type());
   change = b.workspace({slots * heads, keySize, keySize}, element);
   decay = b.workspace({slots, heads}, b.getF32Type());
   diagonal = b.workspace({slots, heads, keySize}, b.getF32Type());
+  if (!usesWgmma(tile, op, b.gpu) || !op.getG() || tile.warmUp == 0)
+    return;
+  warmUp = b.workspace({slots, heads}, b.getI32Type());
+  failed = b.workspace({slots, heads}, b.getI32Type());
+  allowance = b.workspace({slots, heads, valueSize}, b.getF32Type());
 }
 
-/// With room on the card for `places` segments at once, one sequence in that
-/// many takes two waves to summarise and one to run. In `(places + 3) / 2` it
-/// takes one wave each and less chaining, which wins unless segments are long.
-/// A sequence is split only if it would outlast those waves and their start-up.
-void DeltaProblem::chooseSegments() {
-  Int places = max(b.smCount() / (heads * slices(DeltaPass::Main)), 1);
-  Int fillsCard = (places >= 8) & (tokens >= places * (16 * 64));
-  Int count = min(select(fillsCard, places, min((places + 3) / 2, places)), 32);
-  segmentLength = max(ceilDiv(tokens, count * 64), 4) * 64;
-  splitAbove =
-      min(segmentLength * select(fillsCard, b.i64(3), 2) + 256, INT32_MAX);
+DeltaProblem DeltaProblem::alternative() const {
+  DeltaProblem narrow = *this;
+  narrow.tile.valueSlice = 64;
+  narrow.isAlternative = true;
+  narrow.cut = {};
+  narrow.slots = 0;
+  narrow.saved = narrow.warmUp = {};
+  return narrow;
 }
 
 int64_t DeltaProblem::slices(DeltaPass pass) const {
@@ -69,109 +74,143 @@ int64_t DeltaProblem::slices(DeltaPass pass) const {
 Int DeltaProblem::itemCount(DeltaPass pass) const {
   if (pass == DeltaPass::Main)
     return (slots + sequences) * (heads * slices(pass));
+  if (pass == DeltaPass::Redo)
+    return slots * (heads * slices(pass));
   // Only a first segment can have slot 0, so no item is spent on its M.
   return ((slots - 1) * slices(pass) + slices(DeltaPass::Main)) * heads;
 }
 
-std::string DeltaProblem::name(StringRef what) const {
+std::string DeltaProblem::name(DeltaPass pass) const {
+  StringRef what = isAlternative
+                       ? "narrow"
+                       : std::array{"summary", "rule", "redo"}[int(pass)];
   return llvm::formatv("delta_{0}_{1}_h{2}_k{3}_v{4}_{5}x{6}", what,
                        shortName(element), heads, keySize, valueSize,
                        tile.chunk, tile.valueSlice);
 }
 
-/// Wrong lengths are clamped here, once, so nothing later can leave a tensor.
-Int DeltaProblem::startOf(const Int &sequence) const {
-  Array starts = b.array(op.getCuSeqlens());
-  return starts ? clamp(b.load(starts[sequence]).i64(), 0, tokens).i32()
-                : b.i32(sequence * tokens);
-}
-
-Int DeltaProblem::sequenceOf(const Int &token) const {
-  Var<Int> low(b, 0), high(b, sequences.i32());
-  b.loopWhile([&] { return low + 1 < high; },
-              [&] {
-                Int middle = (low + high) / 2,
-                    reached = startOf(middle) <= token;
-                low = select(reached, middle, low);
-                high = select(reached, high, middle);
-              });
-  return low;
-}
-
-Segment DeltaProblem::findSegment(const Int &number) const {
-  Int inSlot = saved ? number < slots.i32() : Expr(false),
-      size = segmentLength.i32();
+Segment DeltaProblem::findSegment(const Cut &cut, const Int &number) const {
+  Int inSlot = saved ? number < cut.slots : Expr(false), size = cut.length;
   Segment s;
-  s.sequence = 0;
+  s.cut = cut;
+  s.isPastEnd = false;
+  Var<Int> owner(b, 0);
   if (op.getCuSeqlens()) {
+    owner = number - cut.slots;
     // A slot belongs to the sequence that holds its stretch's last token.
-    Var<Int> sequence(b, number - slots.i32());
-    b.when(inSlot, [&] { sequence = sequenceOf((number + 1) * size - 1); });
-    s.sequence = sequence;
+    b.when(inSlot, [&] { owner = sequenceOf((number + 1) * size - 1); });
+    if (order) {
+      b.when(~inSlot & isListed(), [&] {
+        Int exists = owner < sequences.i32(),
+            listed = b.load(order[owner], {}, exists);
+        owner = select(exists & isChosen(), listed, -1);
+      });
+      s.isPastEnd = owner < 0;
+      owner = max(owner, 0);
+    }
   }
-  Int begin = startOf(s.sequence),
-      length = max(startOf(s.sequence + 1) - begin, 0);
+  s.sequence = findSequence(owner);
+  Int begin = s.sequence.first, length = s.sequence.length;
 
-  s.stateRow = b.i32(s.sequence);
-  if (Array indices = b.array(op.getStateIndices())) {
-    Int index = b.load(indices[s.sequence]).i64(), valid = index >= 0;
-    for (Value pool : {Value(op.getInitialState()), Value(op.getFinalState())})
-      if (pool)
-        valid = valid & (index < min(b.array(pool).extents[0], INT32_MAX));
-    s.stateRow = select(valid, index.i32(), -1);
-  }
-  s.initialRow = op.getInitialState() ? s.stateRow : Int(-1);
-  if (Array given = b.array(op.getHasInitialState()))
-    s.initialRow =
-        select(equal(b.load(given[s.sequence]), 0), -1, s.initialRow);
-
-  s.slots = saved ? select((length > splitAbove.i32()) & (s.stateRow >= 0),
-                           (length - 1) / size, 0)
-                  : Expr(0);
+  s.slots = saved ? select(s.sequence.isReal, cut.slotsOf(length), 0) : Expr(0);
   s.firstSlot = begin / size;
   s.number = select(inSlot, number - s.firstSlot, s.slots);
-  s.exists = ~inSlot | ((s.number >= 0) & (s.number < s.slots));
+  s.exists = select(inSlot, b.i1((s.number >= 0) & (s.number < s.slots)),
+                    b.i1(order ? ~s.isPastEnd : length > shortLength));
   s.first = begin + s.number * size;
   s.length = select(inSlot, size, length - s.number * size);
   return s;
 }
 
-FoundWork DeltaProblem::findItem(DeltaPass pass, Int index) const {
-  int64_t ofState = slices(DeltaPass::Main), ofMap = slices(pass) - ofState;
-  if (ofMap)
-    index = index + min(index / ofState, heads) * ofMap;
-
-  Segment s = findSegment(index / (heads * slices(pass)));
+/// The fields that every pass has, for one of a segment's `heads * slices`
+/// items.
+static Exprs describe(const DeltaProblem &p, const Segment &s, const Int &head,
+                      const Int &slice) {
   Exprs item(FieldCount, -1);
   item[FirstToken] = s.first;
   item[Length] = s.length;
-  item[Readable] = select(s.stateRow >= 0, 1, 0);
-  item[Head] = index / slices(pass) % heads;
-  item[FirstRow] = index % slices(pass) * tile.valueSlice;
-  item[TokensBefore] = s.number * segmentLength.i32();
-  if (pass == DeltaPass::Summarise) {
-    item[InitialRow] = select(s.number > 0, -1, s.initialRow);
-    item[SavedRow] = s.firstSlot + s.number;
-    return {WorkItem(item),
-            s.exists & ((s.number > 0) | (item[FirstRow] < valueSize))};
-  }
+  item[Readable] = select(s.sequence.isReal, 1, 0);
+  item[Head] = head;
+  item[FirstRow] = slice * p.tile.valueSlice;
+  item[TokensBefore] = s.number * s.cut.length;
+  item[FirstCheckpoint] = s.sequence.firstCheckpoint;
+  item[Slot] = s.firstSlot + s.number;
+  item[WarmUpStart] = 0;
+  return item;
+}
 
-  // Segments never read the caller's state, which the last may overwrite.
-  Int whole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
-  item[InitialRow] = select(whole, s.initialRow, -1);
-  item[SavedRow] =
-      select(s.number > 0, s.firstSlot,
-             select(whole | (s.initialRow < 0), -1, s.firstSlot + slots.i32()));
-  item[Maps] = max(s.number - 1, 0);
-  if (op.getKeepEmpty() && !op.getInitialState())
-    isLast = isLast & (s.length > 0);
-  item[FinalRow] = select(isLast, s.stateRow, -1);
-  if (Array starts = b.array(op.getCheckpointStarts())) {
-    Int row = b.load(starts[s.sequence]).i64();
-    item[CheckpointRow] =
-        select((s.stateRow >= 0) & (row >= 0) & (row < 1 << 30), row.i32(), -1);
+/// Where in `saved` a split sequence's initial state was copied. Segments never
+/// read the caller's, which the last may overwrite.
+static Int copyOfInitial(const DeltaProblem &p, const Segment &s) {
+  return select(s.sequence.initialRow < 0, -1, s.firstSlot + p.slots.i32());
+}
+
+/// All items of N come before those of M, which a warm-up skips. So blocks that
+/// take turns get equal shares either way.
+FoundWork DeltaProblem::findSummary(const Int &index) const {
+  int64_t ofState = slices(DeltaPass::Main),
+          ofMap = slices(DeltaPass::Summarise) - ofState;
+  Cut chosen = loadCut();
+  Int mapIndex = index - chosen.slots * (heads * ofState), isN = mapIndex < 0;
+  Int pair = select(isN, index / ofState, mapIndex / ofMap + heads),
+      head = pair % heads;
+  Segment s = findSegment(chosen, pair / heads);
+  Exprs item = describe(
+      *this, s, head, select(isN, index % ofState, ofState + mapIndex % ofMap));
+  item[InitialRow] = select(s.number > 0, -1, s.sequence.initialRow);
+  s.exists = s.exists & (pair / heads < chosen.slots) & ((s.number > 0) | isN);
+  if (!warmUp)
+    return {WorkItem(item), s.exists};
+
+  Int skipped = chooseWarmUp(s, head),
+      isFirst = s.exists & equal(item[FirstRow], 0);
+  b.store(skipped, warmUp[item[Slot]][head], isFirst);
+  b.store(b.i32(0), failed[item[Slot]][head], isFirst);
+  item[WarmUpStart] = skipped;
+  item[FirstToken] = s.first + skipped * tile.chunk;
+  item[Length] = s.length - skipped * tile.chunk;
+  return {WorkItem(item), s.exists & (isN | equal(skipped, 0))};
+}
+
+FoundWork DeltaProblem::findMain(const Int &index) const {
+  int64_t count = slices(DeltaPass::Main);
+  Int head = index / count % heads;
+  Segment s = findSegment(loadCut(), index / (heads * count));
+  Exprs item = describe(*this, s, head, index % count);
+  Int isWhole = equal(s.slots, 0), isLast = equal(s.number, s.slots);
+  // A warmed-up slot holds a state, as the first does, and not a map.
+  Int start = 0;
+  if (warmUp) {
+    item[WarmUpStart] =
+        b.load(warmUp[item[Slot]][head], {}, s.exists & ~isLast);
+    start = max(lastMarked(warmUp, s, select(s.exists, s.number, 0), head), 0);
   }
-  return {WorkItem(item), s.exists};
+  item[InitialRow] = select(isWhole, s.sequence.initialRow, -1);
+  item[SavedRow] = select(s.number > 0, s.firstSlot + start,
+                          select(isWhole, -1, copyOfInitial(*this, s)));
+  item[Maps] = max(s.number - 1 - start, 0);
+  item[FinalRow] = select(isLast, s.sequence.finalRow, -1);
+  return {WorkItem(item), s.exists, s.isPastEnd};
+}
+
+/// A sequence's first slot stands for all of it.
+FoundWork DeltaProblem::findRedo(const Int &index) const {
+  int64_t count = slices(DeltaPass::Redo);
+  Int head = index / count % heads;
+  Segment s = findSegment(loadCut(), index / (heads * count));
+  Exprs item = describe(*this, s, head, index % count);
+  item[Length] = s.sequence.length;
+  item[SavedRow] = copyOfInitial(*this, s);
+  item[FinalRow] = s.sequence.finalRow;
+  Int isFirst = (index / (heads * count) < s.cut.slots) & equal(s.number, 0),
+      marks = select(s.exists & isFirst, s.slots, 0);
+  return {WorkItem(item), lastMarked(failed, s, marks, head) >= 0};
+}
+
+FoundWork DeltaProblem::findItem(DeltaPass pass, const Int &index) const {
+  return pass == DeltaPass::Summarise ? findSummary(index)
+         : pass == DeltaPass::Main    ? findMain(index)
+                                      : findRedo(index);
 }
 
 Array DeltaProblem::stateRows(const Array &states, const Int &row,
@@ -209,38 +248,4 @@ void DeltaProblem::storeSaved(const Tile &state, const Int &row,
   int64_t rows = state.shape()[0];
   b.store(b.reshape(state, {rows / 8, 8, keySize / 8, 8}),
           blocksOf(*this, row, head, first, rows));
-}
-
-LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
-  DeltaRuleOp op = *this;
-  auto given = dyn_cast_or_null<DeltaTileAttr>(op.getTileAttr());
-  if (!given || !given.getChunk() || !given.getValueSlice() ||
-      !given.getStages())
-    return op.emitOpError("has no complete tile; run kernel-configure first");
-  DeltaTile tile{*given.getChunk(), *given.getValueSlice(), *given.getStages(),
-                 given.getSegment()};
-  if (llvm::Error error = checkTile(tile, op, b.gpu))
-    return mlir::emitError(op.getLoc(), toString(std::move(error)));
-  if (!canSplit(op, b.gpu))
-    tile.segment = 0;
-
-  DeltaProblem problem(b, op, tile);
-  b.require(problem.itemCount(DeltaPass::Main) <= 1 << 30,
-            "{0} sequences are too many", problem.sequences);
-  // A call with no workspace at all spares its caller an allocation.
-  Int isCounted =
-      (problem.slots > 0) | (problem.itemCount(DeltaPass::Main) > b.smCount());
-  Array counter =
-      usesWgmma(op, b.gpu)
-          ? b.workspace(select(isCounted, b.i64(1), 0), b.getI32Type())[0]
-          : Array();
-  auto launch = [&](DeltaPass pass) {
-    counter ? launchWgmma(problem, pass, counter)
-            : launchMmaSync(problem, pass);
-  };
-  b.when(problem.sequences > 0, [&] {
-    b.when(problem.slots > 0, [&] { launch(DeltaPass::Summarise); });
-    launch(DeltaPass::Main);
-  });
-  return success();
 }

@@ -44,13 +44,21 @@ State ChunkAlgorithm::loadState(const WorkItem &item, const Int &skip) const {
           p.stateRows(states, item[InitialRow], item[Head], first, rows);
       matrix = mma.inAccumulatorLayout(b.load(given, shape).f32());
       if (!hasOutput())
-        p.storeSaved(matrix, item[SavedRow] + p.slots, item[Head], first);
+        p.storeSaved(matrix, item[Slot] + p.slots, item[Head], first);
+      if (!hasOutput() && p.warmUp)
+        matrix = select(item[WarmUpStart] > 0, 0.0, matrix);
     });
-  if (hasMaps())
+  if (hasOutput() && p.saved)
     b.when(item[SavedRow] >= 0, [&] {
       matrix = p.loadSaved(item[SavedRow], item[Head], first, rows);
     });
-  return {skip, {b, matrix}, {b, b.f32(0)}};
+  Expr one = b.f32(1);
+  if (p.element.isF16())
+    one = b.withLayout(
+        one.broadcast({rows, 1}),
+        tile::fitLayout(tile::accumulatorLayout(b.getContext(), shape, warps),
+                        {rows, 1}));
+  return {skip, {b, matrix}, {b, b.f32(0)}, {b, one}};
 }
 
 // Reads of shared memory queue behind the team's own wgmma, so each is made
@@ -65,16 +73,21 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   // What each token has to write: its value, less what the state recalls.
   Expr logDecay = factors.totalLog();
   ScaledOperand old(b, state.matrix, p.element);
+  Expr ofOld = state.unscaled(old.unscaled(b.f32(1)));
   ConsumerStage values = memory.values.wait(chunk.position);
-  Tile wanted = values[memory.v].columns(state.skip, rows).transposed().read(),
-       recall = factors.across(Recall);
+  Tile wanted = values[memory.v].columns(state.skip, rows).transposed().read();
+  // With two teams or with long keys, these factors do not fit beside the
+  // product: from CUDA 13.3 on, ptxas would serialise every wgmma.
+  bool isTight = hasOutput() && (p.tile.valueSlice > rows || p.keySize > 128);
+  Tile recall = isTight ? Tile() : factors.across(Recall);
   Tile recalled = mma.wait(mma.start(old.operand, keys[memory.k].transposed()));
+  if (isTight)
+    recall = factors.across(Recall);
   values.release();
   wanted = hasOutput()
                ? wanted.f32()
                : select(chunk.item[FirstRow] < p.valueSize, wanted.f32(), 0.0);
-  ScaledOperand error(b, fma(old.unscaled(recalled), recall, wanted),
-                      p.element);
+  ScaledOperand error(b, fma(recalled * ofOld, recall, wanted), p.element);
 
   // S Q' starts only after S K' has finished: a third accumulator beside the
   // state would spill.
@@ -87,10 +100,10 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   // U', the values that the tokens do write.
   Tile write = factors.across(Write);
   InFlight solving = mma.start(error.operand, solution[memory.t].transposed());
-  Tile decayed = state.matrix * error.scaled(exp2(logDecay));
+  Tile decayed = state.matrix * state.unscaled(error.scaled(exp2(logDecay)));
   std::optional<ProducerStage> out;
   if (hasOutput()) {
-    fromState = error.scaled(old.unscaled(fromState)) * query;
+    fromState = fromState * error.scaled(ofOld) * query;
     out = memory.outputs.acquire(chunk.position);
   }
   Tile update = mma.wait(solving);
@@ -109,13 +122,18 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
         .write(error.unscaled(mma.wait(output, /*pending=*/1)));
     out->commit();
   }
-  state.matrix = error.unscaled(mma.wait(next));
+  Int beginsWarmUp = pass == DeltaPass::Main && p.warmUp
+                         ? equal(chunk.index + 1, chunk.item[WarmUpStart])
+                         : Expr(false);
+  state.matrix = mma.wait(next);
+  state.unscale = error.unscaled(b.f32(1));
   if (hasOutput())
     storeCheckpoint(chunk, state);
   else
     state.logDecay = state.logDecay + logDecay;
   solution.release();
   keys.release();
+  b.when(beginsWarmUp, [&] { checkAllowance(chunk.item, state); });
 }
 
 void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
@@ -130,21 +148,17 @@ void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
 
 void ChunkAlgorithm::storeCheckpoint(const Chunk &chunk,
                                      const State &state) const {
-  Array checkpoints = b.array(p.op.getCheckpoints());
-  if (!checkpoints)
+  if (!p.op.getCheckpointPool())
     return;
   const WorkItem &item = chunk.item;
-  Int done = (chunk.index + 1) * chunkSize,
-      seen = (item[TokensBefore] + done).i64(),
-      every = p.op.getCheckpointEvery();
-  Int row = item[CheckpointRow] + seen / every - 1;
-  b.when((done <= item[Length]) & equal(seen % every, 0) &
-             (item[CheckpointRow] >= 0) & (row < checkpoints.extents[0]),
-         [&] {
-           b.store(state.matrix,
-                   p.stateRows(checkpoints, row, item[Head],
-                               item[FirstRow] + state.skip, rows));
-         });
+  Int done = (chunk.index + 1) * chunkSize;
+  p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1),
+               item[TokensBefore] + done, [&](const Int &row) {
+                 b.store(state.value(),
+                         p.stateRows(b.array(p.op.getCheckpointPool()), row,
+                                     item[Head], item[FirstRow] + state.skip,
+                                     rows));
+               });
 }
 
 void ChunkAlgorithm::storeState(const WorkItem &item,
@@ -153,21 +167,23 @@ void ChunkAlgorithm::storeState(const WorkItem &item,
   if (hasOutput()) {
     if (Array states = b.array(p.op.getFinalState()))
       b.when(item[FinalRow] >= 0, [&] {
-        b.store(state.matrix,
+        b.store(state.value(),
                 p.stateRows(states, item[FinalRow], head, first, rows));
       });
     return;
   }
 
-  Int slot = item[SavedRow], row = rowOfTransition(p, first);
-  b.when(row < 0, [&] { p.storeSaved(state.matrix, slot, head, first); });
+  Int slot = item[Slot], row = rowOfTransition(p, first);
+  b.when(row < 0, [&] { p.storeSaved(state.value(), slot, head, first); });
+  if (p.warmUp)
+    b.when(item[WarmUpStart] > 0, [&] { storeAllowance(item, state); });
   b.when(row >= 0, [&] {
     Shape shape = state.matrix.shape();
     Tile onDiagonal = equal(b.iota(shape, 0) + row, b.iota(shape, 1));
-    b.store(b.reduceSum(select(onDiagonal, state.matrix, 0.0), 1),
+    b.store(b.reduceSum(select(onDiagonal, state.value(), 0.0), 1),
             p.diagonal[slot][head].from(0, row).expanded(1));
     b.store(select(onDiagonal, 0.0,
-                   state.matrix * exp2(min(-state.logDecay, 100.0))),
+                   state.value() * exp2(min(-state.logDecay, 100.0))),
             p.change[slot * p.heads + head].from(0, row));
     b.store(exp2(state.logDecay), p.decay[slot][head], equal(row, 0));
   });

@@ -2,14 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable
 
 import kernel_mlir as km
 import torch
 import torch.nn.functional as F
 
 from .harness import Case, Contender
-from .peers import optional
+from .peers import compiled, optional
 
 FUNCTIONS = {"silu": F.silu, "gelu": F.gelu, "gelu_tanh": functools.partial(F.gelu, approximate="tanh")}
 SHAPES = [*((rows, 14336) for rows in (1, 32, 512, 4096, 16384)), (32768, 768), (8192, 3420)]
@@ -20,15 +19,8 @@ def gated(x, name):
     return FUNCTIONS[name](gate) * up
 
 
-@functools.cache
-def _compiled() -> Callable[[torch.Tensor, str], torch.Tensor]:
-    """Made on first use, since even importing Dynamo takes seconds."""
-    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 1024
-    return torch.compile(gated, fullgraph=True, dynamic=False)
-
-
 def activation_peers(name, width):
-    peers = {"torch.compile": lambda x: _compiled()(x, name)}
+    peers = {"torch.compile": lambda x: compiled(gated)(x, name)}
     # FlashInfer faults, and takes the process with it, unless rows start on 16 bytes.
     if width % 8 == 0 and (flashinfer := optional("flashinfer")):
         peers["FlashInfer"] = getattr(flashinfer, f"{name}_and_mul")

@@ -18,9 +18,10 @@ from pathlib import Path
 import kernel_mlir as km
 import torch
 
-from . import activation, delta_rule, gated_gemm, gemm, gemm_rows, harness, peers, report
+from . import activation, delta_rule, exported, gated_gemm, gemm, gemm_rows, harness, norm, peers, report
 
 FAMILIES = {"activation": activation, "gemm": gemm, "gated_gemm": gated_gemm, "delta_rule": delta_rule}
+FAMILIES |= {"norm": norm, "exported": exported}
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
@@ -34,7 +35,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         "--shape",
         action="append",
         type=lambda text: tuple(map(int, text.split("x"))),
-        help="in place of the usual cases: ROWSxD, MxNxK, MxDxK, KEY_HEADSxVALUE_HEADSxBATCHxLENGTH or NxK",
+        help="in place of the usual cases: ROWSxD, MxNxK, MxDxK, KEY_HEADSxVALUE_HEADSxBATCHxLENGTH, NxK or "
+        "ROWSxWIDTHxHIDDEN",
     )
     add("--peers", default="", metavar="REGEX", help="only peers whose names match; 'none' for none")
     add("--config", action="append", default=[], help="also time this: JSON, raw attributes, or @FILE of one a line")

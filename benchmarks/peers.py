@@ -10,7 +10,11 @@ import importlib.metadata
 import os
 import sys
 import tarfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import torch
 
 PACKAGES = ("torch", "triton", "fla-core", "flashinfer-python")
 
@@ -26,6 +30,13 @@ def optional(module: str):
     except Exception as error:
         print(f"skipping {module}: {type(error).__name__}: {error}", file=sys.stderr)
         return None
+
+
+@functools.cache
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """With a kernel for each shape. Made on first use, since even importing Dynamo takes seconds."""
+    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 1024
+    return torch.compile(function, fullgraph=True, dynamic=False)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
-// A bundle is a header, a JSON manifest, and then each image's PTX and cubin in
-// the manifest's order.
+// A bundle is a header, a JSON manifest, and then for each program in the
+// manifest's order its images' PTX and cubins, and the constants that no
+// earlier program has.
 
 #include "kernel-mlir/Runtime/Bundle.h"
 
@@ -7,6 +8,7 @@
 #include "Migration.h"
 #include "Targets.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -40,7 +42,21 @@ struct ImageEntry {
   Dim3 block, cluster;
   uint32_t sharedBytes, ptxBytes, cubinBytes;
 };
+
+struct ConstantEntry {
+  /// Among the bundle's distinct constants, in the order that they are stored.
+  uint32_t number;
+  int64_t bytes;
+};
 } // namespace
+
+template <>
+struct Fields<ConstantEntry> {
+  static void visit(auto &constant, auto field) {
+    field("number", constant.number);
+    field("bytes", constant.bytes);
+  }
+};
 
 template <>
 struct Fields<ImageEntry> {
@@ -98,28 +114,44 @@ Expected<const Program &> Bundle::select(StringRef function,
 
 std::string Bundle::serialize() const {
   json::Array manifest;
-  std::string code;
+  std::vector<StringRef> pieces;
+  DenseMap<StringRef, uint32_t> stored;
   for (const Program &program : programs) {
     std::vector<ImageEntry> entries;
     for (const KernelImage &image : program.images) {
       entries.push_back({image.name, image.block, image.cluster,
                          image.sharedBytes, uint32_t(image.ptx.size()),
                          uint32_t(image.cubin.size())});
-      code += image.ptx + image.cubin;
+      pieces.insert(pieces.end(), {image.ptx, image.cubin});
     }
-    manifest.push_back(json::Object{{"target", program.target},
-                                    {"plan", program.plan.toJSON()},
-                                    {"images", encode(entries)}});
+    std::vector<ConstantEntry> constants;
+    for (const Constant &constant : program.constants) {
+      auto [entry, isNew] = stored.try_emplace(*constant, stored.size());
+      if (isNew)
+        pieces.emplace_back(*constant);
+      constants.push_back({entry->second, int64_t(constant->size())});
+    }
+    json::Object members{{"target", program.target},
+                         {"plan", program.plan.toJSON()},
+                         {"images", encode(entries)}};
+    if (!constants.empty())
+      members["constants"] = encode(constants);
+    manifest.push_back(std::move(members));
   }
-  std::string body = formatv("{0}\n", json::Value(std::move(manifest)));
-  Header header;
+  std::string text = formatv("{0}\n", json::Value(std::move(manifest)));
+  Header header = {};
+  pieces.insert(
+      pieces.begin(),
+      {StringRef(reinterpret_cast<char *>(&header), sizeof header), text});
+  std::string bytes = join(pieces, "");
+  StringRef body = StringRef(bytes).drop_front(sizeof header);
   copy(magic, header.signature.begin());
   header.version = version;
-  header.manifestBytes = body.size();
-  body += code;
+  header.manifestBytes = text.size();
   header.bytes = body.size();
   header.checksum = xxh3_64bits(body);
-  return std::string(reinterpret_cast<char *>(&header), sizeof header) + body;
+  memcpy(bytes.data(), &header, sizeof header);
+  return bytes;
 }
 
 bool Bundle::hasMagic(StringRef bytes) { return bytes.starts_with(magic); }
@@ -139,9 +171,10 @@ static bool nestsTooDeeply(StringRef text) {
   return depth > limit;
 }
 
-/// Takes the program's code from the front of `code`.
-static Expected<Program> parseProgram(const json::Value &value,
-                                      StringRef &code) {
+/// Takes the program's code from the front of `code`, and likewise the
+/// constants that are not yet `stored`.
+static Expected<Program> parseProgram(const json::Value &value, StringRef &code,
+                                      std::vector<Constant> &stored) {
   const json::Object *object = value.getAsObject();
   if (!object || !object->get("plan") || !object->get("images"))
     return createStringError("a program lacks its plan or images");
@@ -166,6 +199,21 @@ static Expected<Program> parseProgram(const json::Value &value,
                               code.slice(entry.ptxBytes, bytes).str(),
                               entry.block, entry.cluster, entry.sharedBytes});
     code = code.drop_front(bytes);
+  }
+
+  std::vector<ConstantEntry> constants;
+  json::Path::Root constantsRoot("constants");
+  if (const json::Value *listed = object->get("constants");
+      listed && !decode(*listed, constants, constantsRoot))
+    return constantsRoot.getError();
+  for (auto [number, bytes] : constants) {
+    if (number == stored.size() && uint64_t(bytes) <= code.size()) {
+      stored.push_back(std::make_shared<std::string>(code.take_front(bytes)));
+      code = code.drop_front(bytes);
+    }
+    if (number >= stored.size())
+      return createStringError("constant " + Twine(number) + " is missing");
+    program.constants.push_back(stored[number]);
   }
   return program;
 }
@@ -221,8 +269,9 @@ Expected<Bundle> Bundle::parse(StringRef bytes,
   if (!manifest->getAsArray())
     return damaged("its manifest is not a list");
   Bundle bundle{{}, version};
+  std::vector<Constant> constants;
   for (const json::Value &entry : *manifest->getAsArray()) {
-    Expected<Program> program = parseProgram(entry, code);
+    Expected<Program> program = parseProgram(entry, code, constants);
     if (!program)
       return damaged(toString(program.takeError()));
     if (version == 1)

@@ -188,6 +188,9 @@ Error Evaluation::run(const Plan &plan, ArrayRef<Argument> arguments,
     case Opcode::LargestCluster:
       r[result] = limits.largestCluster;
       break;
+    case Opcode::Constant:
+      r[result] = a < constants.size() ? constants[a] : 0;
+      break;
     case Opcode::Allocate:
       if (!isUInt<48>(r[a]) || !isUInt<48>(workspaceBytes))
         return make_error<ArgumentError>(

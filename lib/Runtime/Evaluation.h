@@ -36,6 +36,8 @@ struct Evaluation {
   /// Callers may ask about workspace and kernels before they have addresses,
   /// and then overlap means nothing.
   bool hasRealAddresses = false;
+  /// The addresses of the program's constants, if it is on a device.
+  llvm::ArrayRef<uint64_t> constants;
 
   /// Checks the arguments and runs the program of a verified plan.
   llvm::Error run(const Plan &plan, llvm::ArrayRef<Argument> arguments,

@@ -1,5 +1,6 @@
 #include "kernel-mlir/Runtime/Executable.h"
 
+#include "Constants.h"
 #include "Evaluation.h"
 #include "Targets.h"
 
@@ -81,6 +82,7 @@ struct Executable::State {
   std::vector<LaunchSite> sites = {};
   std::mutex loading = {};
   TensorMapCache tensorMaps = {};
+  DeviceConstants constants{driver};
 
   Error load(Kernel &kernel);
   ContextLimits forTarget(ContextLimits limits) const {
@@ -92,6 +94,7 @@ struct Executable::State {
   /// A stand-in address serves when there is no workspace to ask about.
   Error evaluate(Evaluation &call, ArrayRef<Argument> arguments,
                  ContextLimits limits, uint64_t workspace = 0) const {
+    call.constants = constants.addresses();
     return call.run(program.plan, arguments, limits,
                     workspace ? workspace : Plan::workspaceAlignment);
   }
@@ -153,6 +156,8 @@ Executable::create(Program program, Driver &driver, ImageSource source) {
   std::unique_ptr<State> state(
       new State{std::move(program), driver, std::move(source),
                 driver.checksMemory(), target->isHopper()});
+  if (Error error = state->constants.take(state->program))
+    return error;
   const Plan &plan = state->program.plan;
   state->readsLargestCluster = any_of(plan.instructions, [](Instruction each) {
     return each.opcode == Opcode::LargestCluster;
@@ -294,8 +299,10 @@ Error Executable::run(ArrayRef<Argument> arguments, Workspace workspace,
   if (Error error = state->tensorMaps.fill(state->driver, call))
     return error;
   std::vector<MemoryRange> memory;
-  if (state->checksMemory)
+  if (state->checksMemory) {
     memory = describeMemory(plan(), arguments, call);
+    state->constants.describe(memory);
+  }
 
   std::unique_ptr<CallRecord> record;
   for (const Evaluation::Step &step : call.steps) {

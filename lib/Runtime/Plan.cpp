@@ -41,6 +41,7 @@ static bool isValid(const Plan &plan, const Instruction &instruction,
     return exist(result) && parameter && !isTensor;
   case Opcode::SmCount:
   case Opcode::LargestCluster:
+  case Opcode::Constant:
     return exist(result);
   case Opcode::Require:
     return exist(a) && b < plan.checks.size();
@@ -139,6 +140,10 @@ Register PlanBuilder::smCount() { return define(Opcode::SmCount); }
 
 Register PlanBuilder::largestCluster() {
   return define(Opcode::LargestCluster);
+}
+
+Register PlanBuilder::constantAddress(unsigned number) {
+  return define(Opcode::Constant, number);
 }
 
 Register PlanBuilder::binary(Opcode opcode, Register a, Register b) {

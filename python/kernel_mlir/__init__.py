@@ -16,6 +16,7 @@ from .ops._activation import (
 from .ops._delta_rule import chunk_gated_delta_rule
 from .ops._gemm import gated_gemm, gemm
 from .ops._module import CompiledModule, compile
+from .ops._norm import rms_norm
 from .runtime._options import options, set_options
 from .runtime._programs import statistics
 from .support._errors import CompileError, GradientError, LaunchError, NotCompiledError
@@ -42,6 +43,7 @@ __all__ = [
     "gemm",
     "inspect",
     "options",
+    "rms_norm",
     "set_options",
     "silu_and_mul",
     "silu_and_mul_block_quant",

@@ -30,8 +30,9 @@ struct MissingImage : llvm::ErrorInfo<MissingImage, llvm::StringError> {
 /// Name, PTX, cubin, block, cluster and shared bytes.
 using PyImage =
     ffi::Tuple<String, String, Bytes, Array<int64_t>, Array<int64_t>, int64_t>;
-/// Target, plan as JSON, and images.
-using PyProgram = ffi::Tuple<String, String, Array<PyImage>>;
+/// Target, plan as JSON, images, and a handle for each constant.
+using PyProgram =
+    ffi::Tuple<String, String, Array<PyImage>, Array<ffi::ObjectRef>>;
 } // namespace
 
 void raise(llvm::Error error, const char *kind) {
@@ -71,7 +72,11 @@ static Array<PyProgram> toPython(llvm::ArrayRef<Program> programs) {
     Array<PyImage> images;
     for (const KernelImage &image : program.images)
       images.push_back(toPython(image));
-    result.push_back(PyProgram(program.target, print(program.plan), images));
+    Array<ffi::ObjectRef> constants;
+    for (const Constant &constant : program.constants)
+      constants.push_back(wrap(constant));
+    result.push_back(
+        PyProgram(program.target, print(program.plan), images, constants));
   }
   return result;
 }
@@ -82,6 +87,9 @@ static Program fromPython(const PyProgram &given) {
   Program program{given.get<0>(), take(Plan::fromJSON(plan), valueError), {}};
   for (const PyImage &image : given.get<2>())
     program.images.push_back(fromPython(image));
+  for (const ffi::ObjectRef &constant : given.get<3>())
+    program.constants.push_back(
+        unwrap<const std::string>(constant.as<Handle>()));
   return program;
 }
 
@@ -98,9 +106,17 @@ static String targetName(const String &spelling) {
   return take(GpuTarget::lookup(view(spelling)), valueError).name.str();
 }
 
-static ffi::ObjectRef compile(const String &source, const String &target) {
+static ffi::ObjectRef compile(const Bytes &source, const String &target) {
   return wrap<Compilation>(
       take(Compilation::create(view(source), {target}), compileError));
+}
+
+static String remarks(const Handle *compilation) {
+  return llvm::json::fixUTF8(unwrap<Compilation>(compilation)->remarks());
+}
+
+static int64_t constantBytes(const Handle *constant) {
+  return std::ssize(*unwrap<const std::string>(constant));
 }
 
 static Array<PyProgram> programs(const Handle *compilation) {
@@ -222,7 +238,7 @@ static void provide(const Handle *runner, const String &kernel,
 }
 
 /// For each function, a plan that holds only its signature, and its runner.
-static Array<Array<ffi::Any>> reference(const String &source) {
+static Array<Array<ffi::Any>> reference(const Bytes &source) {
   Array<Array<ffi::Any>> result;
   for (auto &function :
        take(ReferenceFunction::compile(view(source)), compileError)) {
@@ -245,6 +261,8 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(targets, targets)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(refusal, refusalOf)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(target_name, targetName)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(remarks, remarks)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(constant_bytes, constantBytes)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(kernel_ir, kernelIR)

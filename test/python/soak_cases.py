@@ -1,6 +1,7 @@
 """Random calls of every schedule, each large enough to fill a GPU."""
 
 import math
+import random
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -46,6 +47,16 @@ def block_quant(draw, dtype):
         return (448 * y / y.abs().amax(-1, keepdim=True)).flatten(1)
 
     return Case(f"{len(x)} rows", partial(km.silu_and_mul_block_quant, x), expected, 4e-2)
+
+
+def rms_norm(draw: random.Random, dtype: torch.dtype, width: int = 4096) -> Case:
+    x, gate = torch.randn(2, between(draw, 1000, 6000) * 4096 // width, width, dtype=dtype)
+    weight = torch.randn(width, dtype=dtype)
+
+    def expected() -> torch.Tensor:
+        return torch.rms_norm(x.double(), (width,), weight.double(), 1e-6) * torch.nn.functional.silu(gate.double())
+
+    return Case(f"{len(x)}x{width}", partial(km.rms_norm, x, weight, gate=gate), expected, 4e-3)
 
 
 def gemm(draw, dtype, rows=(600, 4000), n=4096, k=1024, config=None, element=None, residual=False):
@@ -112,6 +123,9 @@ SCHEDULES = {
     "unaligned activation": Schedule(partial(activation, width=1711), r"activation.*d1711$"),
     "column-major activation": Schedule(partial(activation, by_columns=True), "by_columns"),
     "block quantisation": Schedule(block_quant, "activation.*e4m3", ("sm_89", "sm_90a")),
+    "short rows": Schedule(partial(rms_norm, width=128), r"rows.*d128$"),
+    "rows across warps": Schedule(rms_norm, r"rows.*d4096$"),
+    "streamed rows": Schedule(partial(rms_norm, width=50257), r"rows.*d50257$"),
     "gemm": Schedule(gemm, r"^(sum_)?gemm_b?f16"),
     "residual gemm": Schedule(partial(gemm, residual=True), "epilogue"),
     "unaligned gemm": Schedule(partial(gemm, n=4097, k=1027), r"^(sum_)?gemm_b?f16"),

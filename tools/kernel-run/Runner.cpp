@@ -208,6 +208,7 @@ Expected<std::unique_ptr<Runner>> Runner::onDevice(MemoryBufferRef file,
                           {target.str(), file.getBufferIdentifier().str()})
                           .moveInto(compilation))
       return error;
+    errs() << compilation->remarks();
     bundle.programs = compilation->programs();
     images = [compilation](StringRef kernel) {
       return compilation->image(kernel);

@@ -17,16 +17,48 @@ def KernelToLinalgPass : Pass<"kernel-to-linalg"> {
   ];
 }
 
-def LinalgToKernelPass : Pass<"linalg-to-kernel"> {
-  let summary = "Recognises matrix products and elementwise ops on tensors";
+def KernelLegalizeTensorsPass : Pass<"kernel-legalize-tensors", "::mlir::ModuleOp"> {
+  let summary = "Restates a front end's ops on tensors in those that we compile";
   let description = [{
-    Matrix products, batched or transposed, become `kernel.gemm`, which sums in
-    f32. Elementwise ops on f16, bf16 and f32 with a static last dimension
-    become `kernel.activation`. Transposes and broadcasts of their operands are
-    absorbed, and the results are fused. Everything else is left alone.
+    Inlines calls, and rewrites `linalg.softmax`, `tensor.reshape`,
+    `tensor.concat`, `tensor.pad` and arithmetic on whole tensors. Sums of
+    16-bit floats are taken in f32, and extents are simplified. Every backend
+    starts with it.
   }];
   let dependentDialects = [
-    "::mlir::affine::AffineDialect", "::mlir::kernel::KernelDialect"
+    "::mlir::affine::AffineDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::kernel::KernelDialect", "::mlir::linalg::LinalgDialect"
+  ];
+}
+
+def LinalgToKernelPass : Pass<"linalg-to-kernel"> {
+  let summary = "Recognises contractions, elementwise ops and row reductions";
+  let description = [{
+    On tensors of floats, a contraction becomes `kernel.gemm`, an elementwise op
+    `kernel.activation`, and a reduction along the last dimension `kernel.rows`.
+    Transposes, broadcasts and widenings of their operands are absorbed, and the
+    results are fused, across reshapes too. Everything else stays linalg.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::kernel::KernelDialect", "::mlir::linalg::LinalgDialect"
+  ];
+}
+
+def LinalgToPlainPass : Pass<"linalg-to-plain", "::mlir::ModuleOp"> {
+  let summary = "Gives a kernel to the linalg that is left after bufferization";
+  let description = [{
+    A copy or an elementwise op on floats becomes a kernel op on views, which
+    may be transposed. Any other op becomes `kernel.plain` with a remark, or is
+    an error. Ops in a host's loops are left alone.
+  }];
+  let options = [
+    Option<"reference", "reference", "bool", "false",
+           "Make only kernel.plain, say nothing, and leave what does not fit">
+  ];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::kernel::KernelDialect",
+    "::mlir::linalg::LinalgDialect"
   ];
 }
 

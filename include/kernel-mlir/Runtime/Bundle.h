@@ -8,6 +8,9 @@
 
 namespace mlir::kernel::runtime {
 
+/// The bytes of a constant tensor. Copies of a program share them.
+using Constant = std::shared_ptr<const std::string>;
+
 /// One function, compiled for one target.
 struct Program {
   /// A name from `GpuTarget`.
@@ -15,6 +18,8 @@ struct Program {
   Plan plan;
   /// Images of the plan's kernels. `Executable` asks for those that are absent.
   std::vector<KernelImage> images;
+  /// `Executable` copies them to the device when it is created.
+  std::vector<Constant> constants = {};
 
   const KernelImage *findImage(llvm::StringRef name) const;
 };

@@ -65,6 +65,8 @@ enum class Opcode : uint8_t {
   Disjoint,   ///< fails unless the views of overlap check number a are apart
   /// The most blocks in a cluster that the context can run.
   LargestCluster,
+  /// The address of the program's constant number a.
+  Constant,
 };
 
 struct Instruction {
@@ -164,6 +166,7 @@ public:
   Register scalar(unsigned argument);
   Register smCount();
   Register largestCluster();
+  Register constantAddress(unsigned number);
   Register binary(Opcode opcode, Register a, Register b);
   Register select(Register condition, Register a, Register b);
   Register allocate(Register bytes);

@@ -1,3 +1,16 @@
 kernel_library(KernelFromLinalg
-  SOURCES LinalgToKernel.cpp
-  LINK KernelTransforms MLIRLinalgDialect)
+  SOURCES
+    Contractions.cpp
+    Doubles.cpp
+    Extents.cpp
+    LegalizeTensors.cpp
+    LinalgToKernel.cpp
+    LinalgToPlain.cpp
+    MergeRows.cpp
+    Normalize.cpp
+    Reshapes.cpp
+    RowWork.cpp
+    Sums.cpp
+    Views.cpp
+  LINK KernelTransforms MLIRAffineUtils MLIRLinalgTransforms MLIRMathTransforms
+    MLIRTensorTransforms MLIRTransforms)

@@ -3,7 +3,7 @@ kernel_library(KernelDialects
   LINK
     KernelTileDialect KernelTransforms
     MLIRArithTransforms MLIRArithValueBoundsOpInterfaceImpl
-    MLIRControlFlowTransforms MLIRLinalgTransforms MLIRSCFTransforms
+    MLIRControlFlowTransforms MLIRFuncInlinerExtension MLIRLinalgTransforms MLIRSCFTransforms
     MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
     MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
     MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation)

@@ -1,5 +1,5 @@
 kernel_library(KernelExport
-  SOURCES Assemble.cpp Backend.cpp ExportImages.cpp ExportPlan.cpp
+  SOURCES Assemble.cpp Backend.cpp Constants.cpp ExportImages.cpp ExportPlan.cpp
   LINK
     KernelDialect KernelGpuTarget KernelRuntime
     MLIRAffineUtils MLIRGPUDialect MLIRTargetLLVMIRExport ${KERNEL_LLVM_LIBS} LLVMLinker)

@@ -1,5 +1,6 @@
 // Turns a host function into the runtime's register program.
 
+#include "Constants.h"
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "kernel-mlir/Target/Export.h"
@@ -52,7 +53,10 @@ static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
   auto type = dyn_cast<MemRefType>(argument.getType());
   std::optional<runtime::ElementType> element;
   if (type && type.isStrided())
-    element = runtime::parseElementType(debugString(type.getElementType()));
+    element = type.getElementType().isInteger(1)
+                  ? runtime::ElementType::I8
+                  : runtime::parseElementType(
+                        debugString(type.getElementType()));
   if (!element)
     return emitError(argument.getLoc(), "argument ")
            << number << " is " << argument.getType()
@@ -70,7 +74,9 @@ static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
         std::max<int64_t>(promise.getInt(), runtime::byteWidth(*element));
   parameter.written = !function.getArgAttr(number, plan::readOnlyAttrName);
   parameter.isResult = bool(function.getArgAttr(number, plan::resultAttrName));
-  parameter.role = text(plan::roleAttrName, "");
+  parameter.role = type.getElementType().isInteger(1)
+                       ? "bool"
+                       : text(plan::roleAttrName, "");
   readNamedExtents(function, number, parameter);
   return parameter;
 }
@@ -162,6 +168,7 @@ public:
     };
     if (function.walk(describe).wasInterrupted())
       return failure();
+    globals = globalsOf(function);
     for (BlockArgument argument : function.getArguments())
       if (argument.getType().isIntOrFloat())
         registers[argument] = b.scalar(argument.getArgNumber());
@@ -210,8 +217,12 @@ private:
     auto stop = [](plan::RequireOp) { return WalkResult::interrupt(); };
     if (checksOnly && !op->walk(stop).wasInterrupted())
       return success();
+    // A location may hold the name that the op had before bufferization.
+    auto named = dyn_cast<NameLoc>(op->getLoc());
     return emitError(op->getLoc())
-           << op->getName()
+           << (named && named.getName().strref().starts_with("tensor.")
+                   ? named.getName().strref()
+                   : op->getName().getStringRef())
            << " cannot be part of a launch plan, which may hold only kernel "
               "ops, views, integer arithmetic and scf.if; to mix other ops "
               "with kernel ops, use --kernel-to-calls";
@@ -253,6 +264,11 @@ private:
         .Case([&](plan::LargestClusterOp) { return b.largestCluster(); })
         .Case([&](plan::TensorMapOp op) { return tensorMap(op); })
         .Case([&](memref::AllocOp op) { return allocate(op); })
+        .Case([&](memref::GetGlobalOp op) {
+          return b.constantAddress(
+              llvm::find(globals, op.getNameAttr().getAttr()) -
+              globals.begin());
+        })
         .Default(std::nullopt);
   }
 
@@ -394,6 +410,7 @@ private:
 
   runtime::PlanBuilder b;
   bool checksOnly;
+  SetVector<StringAttr> globals;
   /// A tensor map has its index here, and an allocation its address.
   DenseMap<Value, Register> registers;
   /// The operands of each overlap check.
@@ -435,6 +452,8 @@ kernel::exportPrograms(ModuleOp module) {
     return emitError(module.getLoc(), "the module has no target; run "
                                       "--kernel-to-nvvm=\"target=...\" first");
   std::vector<runtime::Program> programs;
+  SymbolTable symbols(module);
+  DenseMap<StringAttr, runtime::Constant> constants;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (!function.isPublic())
       continue;
@@ -442,6 +461,15 @@ kernel::exportPrograms(ModuleOp module) {
     if (failed(exported))
       return failure();
     programs.push_back({target.str(), std::move(*exported), {}});
+    for (StringAttr name : globalsOf(function)) {
+      runtime::Constant &constant = constants[name];
+      if (!constant)
+        constant = exportConstant(symbols.lookup<memref::GlobalOp>(name))
+                       .value_or(nullptr);
+      if (!constant)
+        return failure();
+      programs.back().constants.push_back(constant);
+    }
   }
   if (programs.empty())
     return emitError(module.getLoc(), "the module has no public function");

@@ -1,4 +1,4 @@
 kernel_library(KernelPipeline
   SOURCES Pipeline.cpp
-  LINK KernelTileToNVVM KernelToTile
+  LINK KernelFromLinalg KernelTileToNVVM KernelToTile
     KernelTransforms MLIRLLVMIRTransforms MLIRTransforms)

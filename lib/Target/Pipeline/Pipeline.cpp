@@ -1,6 +1,7 @@
 #include "kernel-mlir/Target/Pipeline.h"
 
 #include "kernel-mlir/Conversion/KernelToTile.h"
+#include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "kernel-mlir/Dialect/Kernel/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,16 +12,23 @@
 
 using namespace mlir;
 
-void kernel::buildPreparePipeline(OpPassManager &pm) {
-  pm.addPass(createKernelBufferizePass());
+static void addBufferPasses(OpPassManager &pm, bool reference) {
+  pm.addPass(kernel::createKernelBufferizePass());
   pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
-  pm.addNestedPass<func::FuncOp>(createKernelInsertChecksPass());
+  pm.addPass(kernel::createLinalgToPlainPass({reference}));
+  pm.addNestedPass<func::FuncOp>(kernel::createKernelInsertChecksPass());
+}
+
+void kernel::buildPreparePipeline(OpPassManager &pm) {
+  pm.addPass(createKernelLegalizeTensorsPass());
+  addBufferPasses(pm, /*reference=*/true);
 }
 
 void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
   pm.addPass(createKernelSetTargetPass({target.str()}));
-  pm.addNestedPass<func::FuncOp>(createKernelFusePass());
-  buildPreparePipeline(pm);
+  pm.addPass(createKernelLegalizeTensorsPass());
+  pm.addNestedPass<func::FuncOp>(createLinalgToKernelPass());
+  addBufferPasses(pm, /*reference=*/false);
   pm.addPass(createKernelConfigurePass({target.str()}));
   pm.addPass(createKernelToTilePass({target.str()}));
   pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());

@@ -15,6 +15,7 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -114,12 +115,55 @@ Value restateMath(Operation *op) {
             b, arith::ConstantOp::create(b, b.getOneAttr(root.getType())),
             math::SqrtOp::create(b, root.getOperand()));
       })
+      .Case([&](math::FPowIOp power) -> Value {
+        // LLVM takes only an exponent of C's int.
+        if (power.getRhs().getType().isInteger(32))
+          return {};
+        auto wide = [&](Value x) -> Value {
+          return x.getType().isF64() ? x
+                                     : arith::ExtFOp::create(b, b.getF64Type(), x);
+        };
+        Value result = math::PowFOp::create(
+            b, wide(power.getLhs()),
+            arith::SIToFPOp::create(b, b.getF64Type(), power.getRhs()));
+        for (Type type : {Type(b.getF32Type()), power.getType()})
+          if (!power.getType().isF64() && result.getType() != type)
+            result = arith::TruncFOp::create(b, type, result);
+        return result;
+      })
       .Case([&](math::ClampFOp clamp) {
         return arith::MaximumFOp::create(
             b, arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMax()),
             clamp.getMin());
       })
       .Default(Value());
+}
+
+/// Upstream's lowering takes only one dynamic extent from each dimension.
+Value restateExpansion(memref::ExpandShapeOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape(),
+                            strides(sizes.size());
+  auto [known, knownOffset] = op.getType().getStridesAndOffset();
+  auto simplest = [&](int64_t number, Value value) -> OpFoldResult {
+    if (ShapedType::isStatic(number))
+      return b.getIndexAttr(number);
+    return value;
+  };
+  for (auto [group, innermost] :
+       llvm::zip(op.getReassociationIndices(), source.getStrides())) {
+    Value stride = innermost;
+    for (int64_t d : llvm::reverse(group)) {
+      Value size = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[d]);
+      sizes[d] = simplest(op.getType().getDimSize(d), size);
+      strides[d] = simplest(known[d], stride);
+      stride = arith::MulIOp::create(b, stride, size);
+    }
+  }
+  return memref::ReinterpretCastOp::create(
+      b, op.getType(), source.getBaseBuffer(),
+      simplest(knownOffset, source.getOffset()), sizes, strides);
 }
 
 /// Removes what has no lowering to LLVM, or an inexact one.
@@ -146,6 +190,9 @@ struct Legalize : PassWrapper<Legalize, OperationPass<ModuleOp>> {
       else if (auto copy = dyn_cast<memref::CopyOp>(op))
         rewriter.replaceOpWithNewOp<linalg::CopyOp>(op, copy.getSource(),
                                                     copy.getTarget());
+      else if (auto expand = dyn_cast<memref::ExpandShapeOp>(op);
+               expand && expand.getType().getNumDynamicDims() > 1)
+        rewriter.replaceOp(op, restateExpansion(expand));
       else if (Value simpler = restateMath(op))
         rewriter.replaceOp(op, simpler);
       else if (auto ext = dyn_cast<arith::ExtFOp>(op);

@@ -2,11 +2,13 @@
 
 #include "../Compiler/Source.h"
 #include "../Export/Backend.h"
+#include "../Export/Constants.h"
 #include "LowerToHost.h"
 #include "kernel-mlir/Target/Export.h"
 #include "kernel-mlir/Target/Pipeline.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/TargetSelect.h"
@@ -20,11 +22,15 @@ using llvm::Error;
 using llvm::Expected;
 namespace orc = llvm::orc;
 
+/// By the names of their globals.
+using Constants = llvm::StringMap<runtime::Constant>;
+
 struct ReferenceFunction::State {
   runtime::Plan plan;
   /// For each parameter, the static offset that its memref type adds.
   SmallVector<int64_t> offsets;
   std::shared_ptr<orc::LLJIT> code;
+  Constants constants;
   void (*entry)(const uint64_t *words) = nullptr;
 };
 
@@ -54,7 +60,36 @@ static void addEntry(llvm::Module &module, size_t index) {
   b.CreateRetVoid();
 }
 
-static Expected<std::unique_ptr<orc::LLJIT>> load(LLVMUnit unit) {
+/// Leaves declarations in their place, so that weights never pass through LLVM.
+static LogicalResult takeConstants(ModuleOp module, Constants &constants) {
+  SymbolTable symbols(module);
+  for (auto global : module.getOps<memref::GlobalOp>()) {
+    if (!isModuleConstant(global))
+      continue;
+    FailureOr<runtime::Constant> constant = exportConstant(global);
+    std::string name = "reference.constant." + std::to_string(constants.size());
+    if (failed(constant) || failed(symbols.rename(global, name)))
+      return failure();
+    constants[name] = *constant;
+    global.removeInitialValueAttr();
+    global.removeAlignmentAttr();
+    global.setPublic();
+  }
+  return success();
+}
+
+/// Arithmetic on bf16 calls this, and only newer versions of libgcc have it. A
+/// bf16 is returned in the low half of the register that a float is.
+template <typename T>
+static float roundToBF16(T value) {
+  APFloat number(value);
+  bool isInexact = false;
+  number.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &isInexact);
+  return std::bit_cast<float>(uint32_t(number.bitcastToAPInt().getZExtValue()));
+}
+
+static Expected<std::unique_ptr<orc::LLJIT>> load(LLVMUnit unit,
+                                                  const Constants &constants) {
   static std::once_flag once;
   std::call_once(once, [] {
     llvm::InitializeNativeTarget();
@@ -86,6 +121,18 @@ static Expected<std::unique_ptr<orc::LLJIT>> load(LLVMUnit unit) {
       return library.takeError();
     (*jit)->getMainJITDylib().addGenerator(std::move(*library));
   }
+  orc::SymbolMap symbols;
+  auto define = [&](StringRef name, auto *address) {
+    symbols[(*jit)->mangleAndIntern(name)] = {
+        orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+  };
+  define("__truncsfbf2", roundToBF16<float>);
+  define("__truncdfbf2", roundToBF16<double>);
+  for (const auto &[name, bytes] : constants)
+    define(name, bytes->data());
+  if (Error error = (*jit)->getMainJITDylib().define(
+          orc::absoluteSymbols(std::move(symbols))))
+    return error;
   if (Error error =
           (*jit)->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(*object)))
     return error;
@@ -129,6 +176,9 @@ ReferenceFunction::compile(StringRef text, StringRef sourceName) {
     return source.takeError();
   }
 
+  Constants constants;
+  if (failed(takeConstants(module, constants)))
+    return source.takeError();
   if (Error error = source.runPasses(module, buildHostPipeline))
     return error;
   LLVMUnit unit;
@@ -138,13 +188,14 @@ ReferenceFunction::compile(StringRef text, StringRef sourceName) {
   for (size_t i = 0; i < functions.size(); ++i)
     addEntry(*unit.module, i);
   std::shared_ptr<orc::LLJIT> code;
-  if (Error error = load(std::move(unit)).moveInto(code))
+  if (Error error = load(std::move(unit), constants).moveInto(code))
     return error;
   for (auto [i, function] : llvm::enumerate(functions)) {
     Expected<orc::ExecutorAddr> address = code->lookup(entryName(i));
     if (!address)
       return address.takeError();
     function->state->code = code;
+    function->state->constants = constants;
     function->state->entry = address->toPtr<void(const uint64_t *)>();
   }
   return functions;

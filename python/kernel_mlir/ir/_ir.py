@@ -133,8 +133,11 @@ class Region:
 
     def __call__(self, op: str, *operands: str | float, flags: str = "") -> str:
         names = [x if isinstance(x, str) else self("arith.constant", _literal(x)) for x in operands]
+        return self._define(f"{op} {', '.join(names)}{f' fastmath<{flags}>' if flags else ''} : f32")
+
+    def _define(self, op: str) -> str:
         result = f"%{len(self._lines)}"
-        self._lines.append(f"{result} = {op} {', '.join(names)}{f' fastmath<{flags}>' if flags else ''} : f32")
+        self._lines.append(f"{result} = {op}")
         return result
 
     def multiply(self, a: str | float, b: str | float) -> str:
@@ -144,9 +147,22 @@ class Region:
         """By way of the reciprocal."""
         return self("arith.divf", a, b, flags="arcp")
 
-    def text(self, keyword: str, result: str) -> str:
+    def rounded(self, x: str, dtype: str) -> str:
+        """What `x` would be after a trip through a tensor of this type."""
+        narrow = MLIR_TYPES[dtype]
+        if narrow not in ("f16", "bf16"):
+            return x
+        x = self._define(f"arith.truncf {x} : f32 to {narrow}")
+        return self._define(f"arith.extf {x} : {narrow} to f32")
+
+    def row_sum(self, x: str) -> str:
+        """Only in `kernel.rows`."""
+        return self._define(f"kernel.reduce add {x}")
+
+    def text(self, keyword: str, *results: str, terminator: str = "kernel.yield") -> str:
         header = f"^bb0({', '.join(f'{name}: f32' for name in self._arguments)}):"
-        lines = "".join(f"    {line}\n" for line in [*self._lines, f"kernel.yield {result} : f32"])
+        last = f"{terminator} {', '.join(results)} : {', '.join('f32' for _ in results)}"
+        lines = "".join(f"    {line}\n" for line in [*self._lines, last])
         return f"{keyword} {{\n  {header}\n{lines}  }}"
 
 

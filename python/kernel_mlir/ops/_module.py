@@ -1,4 +1,4 @@
-"""A user's own module of `kernel` ops, as a callable."""
+"""A user's own module of `kernel` ops or linalg, as a callable."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ from ..dispatch._op import Arguments, Dispatch, Op, Shape
 from ..frameworks._frameworks import Array
 from ..ir._ir import Function
 from ..ir._tensor import MLIR_TYPES, Tensor
-from ..runtime import _cache, _options, _programs
+from ..runtime import _cache, _native, _options, _programs
 
 Parameter = dict[str, Any]
 """As a plan's JSON has it."""
 
 _DYNAMIC = -(2**63)
+_BYTECODE_MAGIC = b"ML\xefR"
+_LONGEST_PLAIN_TEXT = 1 << 24
 
 _lock = threading.Lock()
 _dispatchers: dict[str, Dispatch] = {}
@@ -82,6 +84,8 @@ def _kind(parameter: Parameter) -> str:
 
 
 def _dtypes(parameter: Parameter) -> list[str]:
+    if parameter["role"] == "bool":
+        return ["bool"]
     return [dtype for dtype, spelling in MLIR_TYPES.items() if spelling == parameter["type"]]
 
 
@@ -160,17 +164,23 @@ class CompiledModule:
 
 def plain_text(text: str) -> str:
     """However its file was saved, a module has one text, by which its bundle and cache entry are found."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return _native.Bulky.of(text.encode()) if len(text) > _LONGEST_PLAIN_TEXT else text
 
 
-def compile(mlir_text: str) -> CompiledModule:
-    """Turns a module of `kernel` ops into a callable, or raises `CompileError`.
+def compile(mlir_text: str | bytes) -> CompiledModule:
+    """Turns a module of `kernel` ops or linalg into a callable, or raises `CompileError`.
 
+    The module is text or MLIR bytecode, which suits one that holds weights.
     Like any op, each call takes its backend from its tensors and the options.
     """
-    if not isinstance(mlir_text, str):
-        raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str")
-    source, options = plain_text(mlir_text), _options.current()
+    if isinstance(mlir_text, str):
+        source = plain_text(mlir_text)
+    elif isinstance(mlir_text, bytes) and mlir_text.startswith(_BYTECODE_MAGIC):
+        source = _native.Bulky.of(mlir_text)
+    else:
+        raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str, or bytes of MLIR bytecode")
+    options = _options.current()
     # Signatures are the same on every backend, so the likeliest one gives them.
     if target := _programs.likely_target(options):
         plans = [json.loads(program.plan) for program in _programs.find_module(source, target, options).programs]

@@ -31,6 +31,7 @@ Built = tuple[list[Program], Mapping[str, str]]
 
 _LOCK_PATIENCE_SECONDS = 120
 _EVICTION_INTERVAL_BYTES = 1 << 20
+_MOST_CONSTANT_BYTES = 1 << 24
 
 _warned: set[Path] = set()
 _written_since_eviction: dict[Path, int] = {}
@@ -66,6 +67,9 @@ def fetch(source: str, target: str, item: str, build: Callable[[], Built]) -> li
         if programs := _read(path):
             return programs
         programs, texts = build()
+        # Weights are as quickly taken from their module, and would push every kernel out.
+        if sum(program.constant_bytes for program in programs) > _MOST_CONSTANT_BYTES:
+            return programs
         files = {path.with_suffix(suffix): text.encode() for suffix, text in texts.items()}
         files[path] = _native.write_bundle(programs) + path.stem.encode()
         try:

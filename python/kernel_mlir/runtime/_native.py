@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import hashlib
 import json
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -49,6 +50,12 @@ class Program(NamedTuple):
     target: str
     plan: str
     images: tuple[Image, ...] = ()
+    constants: tuple[Handle, ...] = ()
+    """Weights that are part of the module. Their bytes stay in the library."""
+
+    @property
+    def constant_bytes(self) -> int:
+        return sum(map(_library.constant_bytes, self.constants))
 
     @property
     def name(self) -> str:
@@ -73,17 +80,39 @@ def _image(fields: Any) -> Image:
 
 
 def _programs(programs: Any) -> list[Program]:
-    return [Program(str(target), str(plan), tuple(map(_image, images))) for target, plan, images in programs]
+    return [
+        Program(str(target), str(plan), tuple(map(_image, images)), tuple(constants))
+        for target, plan, images, constants in programs
+    ]
+
+
+class Bulky(str):
+    """Stands for a module in bytecode, or one with weights. Its own text, by which it is cached, is only a digest."""
+
+    data: bytes
+
+    @staticmethod
+    def of(data: bytes) -> Bulky:
+        source = Bulky(f"// A module of {len(data)} bytes, with SHA-256 {hashlib.sha256(data).hexdigest()}\n")
+        source.data = data
+        return source
+
+
+def _bytes(source: str) -> bytes:
+    return source.data if isinstance(source, Bulky) else source.encode()
 
 
 class Compilation:
     """A module compiled as far as its plans. Each kernel is finished on request."""
 
     def __init__(self, source: str, target: str) -> None:
-        self._handle = _library.compile(source, target)
+        self._handle = _library.compile(_bytes(source), target)
 
     def programs(self) -> list[Program]:
         return _programs(_library.programs(self._handle))
+
+    def remarks(self) -> str:
+        return str(_library.remarks(self._handle))
 
     def image(self, kernel: str) -> Image:
         return _image(_library.image(self._handle, kernel))
@@ -200,7 +229,7 @@ def executable(driver: Handle, program: Program, find_image: Callable[[str], Ima
 
 def reference(source: str) -> list[tuple[str, Runner]]:
     """Each function's signature, as a plan with no launches, and its runner."""
-    return [(str(plan), Runner(handle)) for plan, handle in _library.reference(source)]
+    return [(str(plan), Runner(handle)) for plan, handle in _library.reference(_bytes(source))]
 
 
 def load_all(runner: Runner) -> None:

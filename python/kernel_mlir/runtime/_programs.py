@@ -128,7 +128,7 @@ class Module:
         def build() -> _cache.Built:
             image, origin[0] = self.compilation().image(kernel), "compiled"
             texts = {".ptx": image.ptx, ".mlir": self.compilation().tile_ir(kernel)}
-            return [self.programs[0]._replace(images=(image,))], texts
+            return [self.programs[0]._replace(images=(image,), constants=())], texts
 
         with self._lock:
             if kernel not in self._images:

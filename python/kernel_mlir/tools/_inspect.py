@@ -81,6 +81,12 @@ class CallReport:
     def ptx(self) -> str:
         return "\n".join(kernel.ptx for kernel in self.kernels)
 
+    @property
+    def remarks(self) -> str:
+        """What the compiler said, such as which ops got a plain kernel."""
+        modules = dict.fromkeys(kernel._module for kernel in self.kernels)
+        return "".join(module.compilation().remarks() for module in modules)
+
 
 def inspect(op: Callable[..., object], /, *args: Any, **kwargs: Any) -> CallReport:
     """The IR, kernels and PTX of a call, which is not run. `op` is as for `warmup`."""

@@ -7,6 +7,7 @@
 // RUN: %{same} --function=swiglu
 // RUN: %{same} --function=packed_weights
 // RUN: %{same} --function=bias_and_batch
+// RUN: %{same} --function=mixed
 // RUN: %{same} --function=half_precision | grep -q 'relative error 0.0e+00'
 
 #same = affine_map<(i, j) -> (i, j)>
@@ -62,8 +63,9 @@ func.func @packed_weights(%x: tensor<5x16xf32>, %w: tensor<16x24xf32>) -> tensor
 }
 
 // CHECK-LABEL: @bias_and_batch
+// CHECK: %[[ROWS:.*]] = tensor.collapse_shape %arg0
 // CHECK: %[[BIAS:.*]] = tensor.expand_shape %arg2
-// CHECK: kernel.gemm ins(%arg0, %arg1 : tensor<3x5x8xf16>, tensor<8x6xf16>) extras(%[[BIAS]] : tensor<1x1x6xf32>)
+// CHECK: kernel.gemm ins(%[[ROWS]], %arg1 : tensor<15x8xf16>, tensor<8x6xf16>) extras(%[[BIAS]] : tensor<1x6xf32>)
 func.func @bias_and_batch(%x: tensor<3x5x8xf16>, %w: tensor<8x6xf16>, %bias: tensor<6xf32>) -> tensor<3x5x6xf32> {
   %weights = tensor.empty() : tensor<3x8x6xf16>
   %copies = linalg.broadcast ins(%w : tensor<8x6xf16>) outs(%weights : tensor<3x8x6xf16>) dimensions = [0]
@@ -92,12 +94,16 @@ func.func @half_precision(%scale: tensor<5xf16>, %x: tensor<5x8xf16>) -> tensor<
   return %y : tensor<5x8xf16>
 }
 
-// CHECK-LABEL: @left_alone
+// Integers and a copy stay linalg. A dynamic width and a sum are row work.
+// CHECK-LABEL: @mixed
 // CHECK: linalg.matmul
-// CHECK: linalg.exp
-// CHECK: linalg.reduce
-// CHECK: linalg.transpose
-func.func @left_alone(%i: tensor<4x4xi32>, %ragged: tensor<4x?xf32>, %x: tensor<4x4xf32>, %sums: tensor<4xf32>)
+// CHECK: kernel.rows ins(%arg1 : tensor<4x?xf32>)
+// CHECK: kernel.rows ins(%arg2, %{{.*}} : tensor<4x4xf32>, tensor<4x1xf32>)
+// CHECK: kernel.reduce add
+// CHECK: linalg.generic {{.*}} ins(%arg2
+// CHECK-NEXT: ^bb0
+// CHECK-NEXT: linalg.yield
+func.func @mixed(%i: tensor<4x4xi32>, %ragged: tensor<4x?xf32>, %x: tensor<4x4xf32>, %sums: tensor<4xf32>)
     -> (tensor<4x4xi32>, tensor<4x?xf32>, tensor<4xf32>, tensor<4x4xf32>) {
   %0 = linalg.matmul ins(%i, %i : tensor<4x4xi32>, tensor<4x4xi32>) outs(%i : tensor<4x4xi32>) -> tensor<4x4xi32>
   %1 = linalg.exp ins(%ragged : tensor<4x?xf32>) outs(%ragged : tensor<4x?xf32>) -> tensor<4x?xf32>

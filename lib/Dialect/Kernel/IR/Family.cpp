@@ -179,7 +179,7 @@ static bool isRegionScalar(Type type) {
          (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64);
 }
 
-static LogicalResult verifyScalarOp(Operation &op, Region &region) {
+LogicalResult kernel::verifyScalarOp(Operation &op, Region &region) {
   if (!isa_and_present<arith::ArithDialect, math::MathDialect, KernelDialect>(
           op.getDialect()) ||
       isa<KernelOpInterface>(op))

@@ -54,6 +54,8 @@ static LogicalResult writeDirectly(Value result, BlockArgument argument) {
   while (isa_and_present<memref::CastOp, memref::ExpandShapeOp>(
       source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
+  if (auto collapse = source.getDefiningOp<memref::CollapseShapeOp>())
+    source = collapse.getSrc();
   auto allocation = source.getDefiningOp<memref::AllocOp>();
   if (!allocation || !allocation.getType().getLayout().isIdentity())
     return failure();
@@ -66,6 +68,10 @@ static LogicalResult writeDirectly(Value result, BlockArgument argument) {
     if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
       view = memref::CollapseShapeOp::create(b, op->getLoc(), view,
                                              expand.getReassociationIndices());
+    if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op))
+      view = memref::ExpandShapeOp::create(b, op->getLoc(), type, view,
+                                           collapse.getReassociationIndices(),
+                                           allocation.getMixedSizes());
     if (view.getType() != type)
       view = memref::CastOp::create(b, op->getLoc(), type, view);
   }

@@ -71,6 +71,12 @@ public:
       if (failed(buffer))
         return failure();
       std::string name = nameOf(spec.value(), spec.name);
+      if (auto global =
+              viewedBuffer(spec.value()).getDefiningOp<memref::GetGlobalOp>();
+          global &&
+          cast<DestinationStyleOpInterface>(*op).isDpsInit(spec.operand))
+        return op->emitOpError("writes to the global ")
+               << global.getNameAttr() << "; pass it as an argument";
       for (auto [d, axis, extent] :
            llvm::enumerate(spec.axes, buffer->extents)) {
         std::string problem =

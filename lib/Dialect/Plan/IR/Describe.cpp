@@ -61,6 +61,7 @@ private:
     }
     return TypeSwitch<Operation *, FailureOr<View>>(memref.getDefiningOp())
         .Case([&](memref::AllocOp op) { return ofAllocation(op); })
+        .Case([&](memref::GetGlobalOp op) { return ofConstant(op); })
         .Case([&](memref::CastOp op) { return trace(op.getSource()); })
         .Case<memref::SubViewOp, memref::TransposeOp, memref::ExpandShapeOp,
               memref::CollapseShapeOp>([&](auto op) -> FailureOr<View> {
@@ -110,6 +111,14 @@ private:
     View view{{AddressOp::create(b, loc, op), workspaceAlignment}, {}, {}};
     for (OpFoldResult size : op.getMixedSizes())
       view.extents.push_back(fromIndex(size));
+    view.strides = denseStrides(view.extents, constant(1));
+    return view;
+  }
+
+  View ofConstant(memref::GetGlobalOp op) {
+    View view{{AddressOp::create(b, loc, op), workspaceAlignment}, {}, {}};
+    for (int64_t extent : op.getType().getShape())
+      view.extents.push_back(constant(extent));
     view.strides = denseStrides(view.extents, constant(1));
     return view;
   }

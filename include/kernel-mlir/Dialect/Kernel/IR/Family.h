@@ -45,14 +45,25 @@ LogicalResult verifyOperands(KernelOpInterface op);
 /// Checks that `region` is scalar arithmetic from `arguments` f32s to one.
 LogicalResult verifyScalarRegion(Region &region, StringRef name,
                                  size_t arguments, const Twine &meaning);
+/// Checks one op of such a region.
+LogicalResult verifyScalarOp(Operation &op, Region &region);
 
 // For the code that `Family_Op` generates.
 namespace detail {
 /// The last operands of `op`, from `first` on.
 MutableOperandRange operandsFrom(Operation *op, OpOperand &first);
+inline MutableOperandRange operandsFrom(Operation *, MutableOperandRange all) {
+  return all;
+}
 /// One result for each output that is a tensor.
 LogicalResult inferResults(ArrayRef<Value> outputs,
                            SmallVectorImpl<Type> &results);
+/// For an op whose outputs are one variadic operand.
+template <std::same_as<ValueRange> Range>
+LogicalResult inferResults(std::initializer_list<Range> outputs,
+                           SmallVectorImpl<Type> &results) {
+  return inferResults(llvm::to_vector_of<Value>(*outputs.begin()), results);
+}
 void getEffects(KernelOpInterface op,
                 SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
 LogicalResult reifyResultShapes(DestinationStyleOpInterface op,

@@ -1,0 +1,200 @@
+// Restates the ops on tensors that bufferization or a launch plan cannot take.
+
+#include "FromLinalg.h"
+
+#include "kernel-mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::kernel {
+#define GEN_PASS_DEF_KERNELLEGALIZETENSORSPASS
+#include "kernel-mlir/Conversion/Passes.h.inc"
+} // namespace mlir::kernel
+
+using namespace mlir;
+using namespace mlir::kernel;
+
+static void assertEqual(ImplicitLocOpBuilder &b, Value x, Value y,
+                        const Twine &message) {
+  cf::AssertOp::create(
+      b, b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, x, y),
+      message.str());
+}
+
+/// A cast may promise an extent. Folding would keep the promise and lose the
+/// cast, so it is checked first.
+static void checkCast(tensor::CastOp op) {
+  auto from = dyn_cast<RankedTensorType>(op.getSource().getType()),
+       to = dyn_cast<RankedTensorType>(op.getType());
+  if (!from || !to)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  for (auto [d, extent] : llvm::enumerate(to.getShape()))
+    if (from.isDynamicDim(d) && !to.isDynamicDim(d))
+      assertEqual(b, b.createOrFold<tensor::DimOp>(op.getSource(), d),
+                  arith::ConstantIndexOp::create(b, extent),
+                  llvm::formatv("the module casts {0} to {1}, so its dimension "
+                                "{2} must be {3}",
+                                from, to, d, extent));
+}
+
+/// The extents that `op` asks for, or none if they are a tensor's data.
+static std::optional<SmallVector<Value>> extentsOf(ImplicitLocOpBuilder &b,
+                                                   tensor::ReshapeOp op) {
+  ArrayRef<int64_t> shape = shapeOf(op);
+  if (ShapedType::isDynamicShape(shape) &&
+      !op.getShape().getDefiningOp<tensor::FromElementsOp>() &&
+      !matchPattern(op.getShape(), m_Constant()))
+    return std::nullopt;
+  SmallVector<Value> extents;
+  for (auto [d, known] : llvm::enumerate(shape)) {
+    bool isStatic = ShapedType::isStatic(known);
+    Value extent =
+        arith::ConstantIndexOp::create(b, isStatic ? known : int64_t(d));
+    if (!isStatic)
+      extent = b.createOrFold<tensor::ExtractOp>(op.getShape(), extent);
+    if (!extent.getType().isIndex())
+      extent = b.createOrFold<arith::IndexCastOp>(b.getIndexType(), extent);
+    extents.push_back(extent);
+  }
+  return extents;
+}
+
+/// All but the static last dimensions that the two shapes share are collapsed
+/// to one, which is then expanded.
+static LogicalResult splitReshape(tensor::ReshapeOp op,
+                                  PatternRewriter &rewriter) {
+  if (!op.getSource().getType().hasRank() || !op.getType().hasRank())
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  std::optional<SmallVector<Value>> extents = extentsOf(b, op);
+  if (!extents)
+    return failure();
+  ArrayRef<int64_t> from = shapeOf(op.getSource()), to = shapeOf(op);
+  size_t kept = 0;
+  while (kept + 1 < std::min(from.size(), to.size()) &&
+         from.drop_back(kept).back() > 0 &&
+         from.drop_back(kept).back() == to.drop_back(kept).back())
+    ++kept;
+  auto groupsOf = [&](size_t rank) {
+    SmallVector<ReassociationIndices> groups;
+    for (size_t d = 0; d < rank; ++d) {
+      if (d == 0 || d + kept >= rank)
+        groups.emplace_back();
+      groups.back().push_back(int64_t(d));
+    }
+    return groups;
+  };
+
+  Value before = arith::ConstantIndexOp::create(b, 1), after = before;
+  for (size_t d = 0; d + kept < from.size(); ++d)
+    before = b.createOrFold<arith::MulIOp>(
+        before, b.createOrFold<tensor::DimOp>(op.getSource(), d));
+  for (Value extent : ArrayRef(*extents).drop_back(kept))
+    after = b.createOrFold<arith::MulIOp>(after, extent);
+  assertEqual(b, before, after,
+              "a tensor.reshape must keep the number of elements");
+
+  Value flat = op.getSource();
+  if (from.empty())
+    flat = withUnitDimensions(b, op.getLoc(), flat, {true});
+  else if (from.size() > kept + 1)
+    flat = tensor::CollapseShapeOp::create(b, flat, groupsOf(from.size()));
+  auto type = cast<RankedTensorType>(op.getType());
+  RankedTensorType flatType =
+      to.empty() ? type.clone({1})
+                 : tensor::CollapseShapeOp::inferCollapsedType(
+                       type, groupsOf(to.size()));
+  if (!tensor::CastOp::areCastCompatible(flat.getType(), flatType))
+    return op.emitOpError("changes the number of elements");
+  flat = b.createOrFold<tensor::CastOp>(flatType, flat);
+  SmallVector<OpFoldResult> sizes;
+  for (auto [known, extent] : llvm::zip(to, *extents))
+    sizes.push_back(ShapedType::isStatic(known)
+                        ? OpFoldResult(b.getIndexAttr(known))
+                        : extent);
+  if (to.empty())
+    flat = withUnitDimensions(b, op.getLoc(), flat, {});
+  else if (to.size() > kept + 1)
+    flat =
+        tensor::ExpandShapeOp::create(b, type, flat, groupsOf(to.size()), sizes);
+  rewriter.replaceOp(op, flat);
+  return success();
+}
+
+static LogicalResult expandSoftmax(linalg::SoftmaxOp op,
+                                   PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+  if (failed(results))
+    return failure();
+  rewriter.replaceOp(op, *results);
+  return success();
+}
+
+/// Whether `op` may come from a front end, as opposed to being one of ours.
+static bool needsLegalizing(Operation *op) {
+  return !isa<KernelOpInterface, tensor::EmptyOp>(op) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+LogicalResult kernel::legalizeTensors(Operation *root) {
+  auto stop = [](Operation *op) {
+    return needsLegalizing(op) ? WalkResult::interrupt()
+                               : WalkResult::advance();
+  };
+  if (!root->walk(stop).wasInterrupted())
+    return success();
+  root->walk(checkCast);
+
+  MLIRContext *context = root->getContext();
+  RewritePatternSet patterns(context);
+  patterns.add(splitReshape);
+  patterns.add(expandSoftmax);
+  populateExtentPatterns(patterns);
+  populateSumPatterns(patterns, /*splitStarts=*/false);
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  linalg::populateDecomposePadPatterns(patterns);
+  tensor::populateDecomposeTensorConcatPatterns(patterns);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  cf::AssertOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExtractOp::getCanonicalizationPatterns(patterns, context);
+  return applyPatternsGreedily(root, std::move(patterns));
+}
+
+namespace {
+struct LegalizeTensors
+    : kernel::impl::KernelLegalizeTensorsPassBase<LegalizeTensors> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    bool hasCalls = false;
+    module.walk([&](func::CallOp op) { hasCalls |= needsLegalizing(op); });
+    OpPassManager inliner(ModuleOp::getOperationName());
+    inliner.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    if (hasCalls && failed(runPipeline(inliner, module)))
+      return signalPassFailure();
+
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (failed(legalizeTensors(function)))
+        return signalPassFailure();
+      // An error that comes after bufferization can then name these.
+      function.walk([](Operation *op) {
+        if (isa<tensor::ExtractOp, tensor::FromElementsOp, tensor::InsertOp,
+                tensor::ReshapeOp>(op) &&
+            !isa<NameLoc>(op->getLoc()))
+          op->setLoc(NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
+      });
+    }
+  }
+};
+} // namespace

@@ -31,7 +31,7 @@ set(written
   Conversion/Passes.h Dialect/Kernel/IR/Kernel.h Dialect/Kernel/IR/OperandSpec.h
   Dialect/KnownAttributes.h
   Registration.h Runtime/Bundle.h Runtime/Driver.h Runtime/Executable.h Runtime/Plan.h
-  Runtime/Signature.h Simulator/Simulator.h Target/Compiler.h Target/Export.h
+  Runtime/Extents.h Runtime/Signature.h Simulator/Simulator.h Target/Compiler.h Target/Export.h
   Target/Pipeline.h Target/Reference.h
   # For an op family in another project.
   Dialect/Kernel/IR/Family.h Dialect/Kernel/IR/Family.td Dialect/Kernel/IR/KernelInterfaces.td

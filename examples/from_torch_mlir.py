@@ -68,7 +68,7 @@ def main(folder: Path) -> None:
 
     x = torch.randn(37, WIDTH).half()
     np.save(folder / "x.npy", x.numpy())
-    run("kernel-run", bundle, f"--input=input={folder / 'x.npy'}", f"--output=out={folder / 'y.npy'}")
+    run("kernel-run", bundle, f"--input=arg0={folder / 'x.npy'}", f"--output=arg1={folder / 'y.npy'}")
 
     actual, expected = torch.from_numpy(np.load(folder / "y.npy")).float(), block.float()(x.float())
     error = ((actual - expected).norm() / expected.norm()).item()

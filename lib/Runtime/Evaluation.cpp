@@ -13,8 +13,7 @@ namespace mlir::kernel::runtime {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Returns false on overflow, division by zero or a shift out of range.
-static bool compute(Opcode opcode, int64_t a, int64_t b, int64_t &result) {
+bool compute(Opcode opcode, int64_t a, int64_t b, int64_t &result) {
   uint64_t ua = a, ub = b;
   bool divides = b != 0 && !(a == INT64_MIN && b == -1);
   auto give = [&](int64_t value) {

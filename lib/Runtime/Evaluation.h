@@ -8,6 +8,10 @@
 
 namespace mlir::kernel::runtime {
 
+/// One of the opcodes before `Select`. Returns false on overflow, division by
+/// zero or a shift out of range.
+bool compute(Opcode opcode, int64_t a, int64_t b, int64_t &result);
+
 /// It lives on the stack: the inline sizes hold any single op's plan.
 struct Evaluation {
   static constexpr unsigned tensorMapWords = sizeof(TensorMap) / 8;

@@ -3,6 +3,7 @@
 #include "Bindings.h"
 #include "Refusal.h"
 
+#include "kernel-mlir/Runtime/Extents.h"
 #include "kernel-mlir/Simulator/Simulator.h"
 #include "kernel-mlir/Support/GpuTarget.h"
 #include "kernel-mlir/Target/Compiler.h"
@@ -117,6 +118,27 @@ static String remarks(const Handle *compilation) {
 
 static int64_t constantBytes(const Handle *constant) {
   return std::ssize(*unwrap<const std::string>(constant));
+}
+
+static ffi::ObjectRef parsePlan(const String &text) {
+  llvm::json::Value plan = take(llvm::json::parse(view(text)), valueError);
+  return wrap(std::make_shared<Plan>(take(Plan::fromJSON(plan), valueError)));
+}
+
+static Array<Array<int64_t>> completeExtents(const Handle *handle,
+                                             const Array<Array<int64_t>> &given) {
+  std::shared_ptr<Plan> plan = unwrap<Plan>(handle);
+  std::vector<std::vector<int64_t>> extents;
+  for (auto [d, parameter] : llvm::enumerate(plan->parameters)) {
+    Array<int64_t> shape = given[int64_t(d)];
+    extents.emplace_back(shape.begin(), shape.end())
+        .resize(parameter.extents.size(), Parameter::dynamic);
+  }
+  inferExtents(*plan, extents);
+  Array<Array<int64_t>> result;
+  for (const std::vector<int64_t> &shape : extents)
+    result.push_back(Array<int64_t>(shape));
+  return result;
 }
 
 static Array<PyProgram> programs(const Handle *compilation) {
@@ -237,17 +259,15 @@ static void provide(const Handle *runner, const String &kernel,
   images.byName.emplace(kernel, fromPython(image));
 }
 
-/// For each function, a plan that holds only its signature, and its runner.
+/// For each function, a plan that holds only its checks, and its runner.
 static Array<Array<ffi::Any>> reference(const Bytes &source) {
   Array<Array<ffi::Any>> result;
   for (auto &function :
        take(ReferenceFunction::compile(view(source)), compileError)) {
-    Plan signature;
-    signature.name = function->name();
-    signature.parameters = function->parameters();
+    String plan = print(function->plan());
     auto runner = std::make_shared<Runner>();
     runner->reference = std::move(function);
-    result.push_back({print(signature), wrap(runner)});
+    result.push_back({plan, wrap(runner)});
   }
   return result;
 }
@@ -263,6 +283,8 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(target_name, targetName)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(remarks, remarks)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(constant_bytes, constantBytes)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(parse_plan, parsePlan)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(complete_extents, completeExtents)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(kernel_ir, kernelIR)

@@ -1,6 +1,7 @@
 #include "Inputs.h"
 
 #include "Npy.h"
+#include "kernel-mlir/Runtime/Extents.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -69,6 +70,24 @@ public:
         values[named.name] = extent - named.offset;
   }
 
+  /// A result's extent that no flag sets follows from the others.
+  std::vector<std::vector<int64_t>> of(const runtime::Plan &plan) const {
+    std::vector<std::vector<int64_t>> shapes;
+    for (const Parameter &parameter : plan.parameters) {
+      shapes.push_back(of(parameter));
+      for (auto [named, extent] : zip(parameter.namedExtents, shapes.back()))
+        if (parameter.isResult && !named.name.empty() && !values.at(named.name))
+          extent = Parameter::dynamic;
+    }
+    runtime::inferExtents(plan, shapes);
+    for (auto [parameter, shape] : zip(plan.parameters, shapes))
+      for (auto [d, extent] : enumerate(shape))
+        if (extent == Parameter::dynamic)
+          extent = of(parameter)[d];
+    return shapes;
+  }
+
+private:
   std::vector<int64_t> of(const Parameter &parameter) const {
     std::vector<int64_t> shape = parameter.extents;
     for (auto [d, extent] : enumerate(shape)) {
@@ -83,7 +102,6 @@ public:
     return shape;
   }
 
-private:
   /// The defaults are ragged, and small enough for the simulator.
   int64_t value(StringRef name) const {
     if (name.empty())
@@ -256,10 +274,11 @@ static Error fillFrom(HostTensor &tensor, const NpyArray &file) {
       make_range(tensor.extents().begin(), tensor.extents().end())));
 }
 
-Expected<std::vector<HostTensor>> makeArguments(ArrayRef<Parameter> parameters,
+Expected<std::vector<HostTensor>> makeArguments(const runtime::Plan &plan,
                                                 const Assignments &assigned,
                                                 const Assignments &inputs,
                                                 uint64_t seed) {
+  ArrayRef<Parameter> parameters = plan.parameters;
   Extents extents(parameters);
   for (const auto &[name, text] : assigned)
     if (Error error = extents.assign(name, text))
@@ -281,9 +300,9 @@ Expected<std::vector<HostTensor>> makeArguments(ArrayRef<Parameter> parameters,
   }
 
   std::vector<HostTensor> tensors(parameters.size());
-  for (auto [parameter, tensor] : zip(parameters, tensors))
-    if (Error error = HostTensor::create(parameter, extents.of(parameter))
-                          .moveInto(tensor))
+  std::vector<std::vector<int64_t>> shapes = extents.of(plan);
+  for (auto [parameter, shape, tensor] : zip(parameters, shapes, tensors))
+    if (Error error = HostTensor::create(parameter, shape).moveInto(tensor))
       return error;
   for (const auto &[i, file] : files)
     if (Error error = fillFrom(tensors[i], file))

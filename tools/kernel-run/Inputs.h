@@ -2,6 +2,7 @@
 #define KERNEL_MLIR_TOOLS_KERNEL_RUN_INPUTS_H
 
 #include "HostTensor.h"
+#include "kernel-mlir/Runtime/Plan.h"
 
 #include <map>
 
@@ -22,7 +23,7 @@ findParameter(llvm::ArrayRef<runtime::Parameter> parameters,
 /// A value for every parameter. `inputs` name `.npy` files, or numbers to fill
 /// with. The rest get random values that are valid for their role.
 llvm::Expected<std::vector<HostTensor>>
-makeArguments(llvm::ArrayRef<runtime::Parameter> parameters,
+makeArguments(const runtime::Plan &plan,
               const Assignments &extents, const Assignments &inputs,
               uint64_t seed);
 

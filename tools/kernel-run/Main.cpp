@@ -175,7 +175,7 @@ int mlir::kernel::kernelRunMain(int argc, char **argv) {
     orExit(findParameter(runner->parameters(), name));
 
   std::vector<HostTensor> tensors =
-      orExit(makeArguments(runner->parameters(), extents, inputs, seed));
+      orExit(makeArguments(runner->plan(), extents, inputs, seed));
   outs() << runner->describe() << "\n";
   printArguments(tensors);
   outs().flush();

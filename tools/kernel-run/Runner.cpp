@@ -24,9 +24,7 @@ public:
   std::string describe() const override {
     return (function->name() + " on the reference backend").str();
   }
-  ArrayRef<runtime::Parameter> parameters() const override {
-    return function->parameters();
-  }
+  const runtime::Plan &plan() const override { return function->plan(); }
 
   Error run(MutableArrayRef<HostTensor> tensors) override {
     std::vector<Argument> arguments;
@@ -120,9 +118,7 @@ public:
     return executable->plan().name + " for " + target + " on " +
            executable->driver().device().name;
   }
-  ArrayRef<runtime::Parameter> parameters() const override {
-    return executable->plan().parameters;
-  }
+  const runtime::Plan &plan() const override { return executable->plan(); }
 
   Error run(MutableArrayRef<HostTensor> tensors) override {
     DeviceCall call(*executable);

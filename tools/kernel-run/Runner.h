@@ -3,6 +3,7 @@
 
 #include "HostTensor.h"
 #include "kernel-mlir/Runtime/Driver.h"
+#include "kernel-mlir/Runtime/Plan.h"
 
 #include "llvm/Support/MemoryBufferRef.h"
 
@@ -22,7 +23,10 @@ public:
 
   /// The function's name, and where it runs.
   virtual std::string describe() const = 0;
-  virtual llvm::ArrayRef<runtime::Parameter> parameters() const = 0;
+  virtual const runtime::Plan &plan() const = 0;
+  llvm::ArrayRef<runtime::Parameter> parameters() const {
+    return plan().parameters;
+  }
   /// Updates the written tensors.
   virtual llvm::Error run(llvm::MutableArrayRef<HostTensor> tensors) = 0;
   /// The seconds that this many calls take, one after another.

@@ -4,7 +4,7 @@
 #ifndef KERNEL_MLIR_TARGET_REFERENCE_H
 #define KERNEL_MLIR_TARGET_REFERENCE_H
 
-#include "kernel-mlir/Runtime/Signature.h"
+#include "kernel-mlir/Runtime/Plan.h"
 
 #include <memory>
 
@@ -22,6 +22,8 @@ public:
 
   llvm::StringRef name() const;
   llvm::ArrayRef<runtime::Parameter> parameters() const;
+  /// The checks of a call. It has no launches.
+  const runtime::Plan &plan() const;
 
   /// Runs on host memory. The arguments get the checks that a GPU's would, and
   /// a failed one is a `runtime::ArgumentError`.

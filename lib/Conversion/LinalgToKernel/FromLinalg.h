@@ -33,7 +33,7 @@ bool isOnFloats(linalg::LinalgOp op);
 // LegalizeTensors.cpp, Extents.cpp and Sums.cpp: what every backend needs.
 
 /// Restates what is under `root`, if any of it is on tensors.
-LogicalResult legalizeTensors(Operation *root);
+void legalizeTensors(Operation *root);
 void populateExtentPatterns(RewritePatternSet &patterns);
 /// Takes sums of 16-bit floats in f32. With `splitStarts`, every contraction
 /// also starts from zero.
@@ -45,7 +45,7 @@ bool startsAtZero(linalg::LinalgOp op);
 // Normalize.cpp and Doubles.cpp.
 
 /// Folds transposes, broadcasts and widenings into the ops that read them.
-LogicalResult normalizeLinalg(Operation *root);
+void normalizeLinalg(Operation *root);
 /// Takes a variance that a front end has widened to f64 back to f32.
 void narrowDoubles(Operation *root);
 

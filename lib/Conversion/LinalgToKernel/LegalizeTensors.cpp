@@ -114,8 +114,6 @@ static LogicalResult splitReshape(tensor::ReshapeOp op,
       to.empty() ? type.clone({1})
                  : tensor::CollapseShapeOp::inferCollapsedType(
                        type, groupsOf(to.size()));
-  if (!tensor::CastOp::areCastCompatible(flat.getType(), flatType))
-    return op.emitOpError("changes the number of elements");
   flat = b.createOrFold<tensor::CastOp>(flatType, flat);
   SmallVector<OpFoldResult> sizes;
   for (auto [known, extent] : llvm::zip(to, *extents))
@@ -148,13 +146,13 @@ static bool needsLegalizing(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
-LogicalResult kernel::legalizeTensors(Operation *root) {
+void kernel::legalizeTensors(Operation *root) {
   auto stop = [](Operation *op) {
     return needsLegalizing(op) ? WalkResult::interrupt()
                                : WalkResult::advance();
   };
   if (!root->walk(stop).wasInterrupted())
-    return success();
+    return;
   root->walk(checkCast);
 
   MLIRContext *context = root->getContext();
@@ -169,7 +167,19 @@ LogicalResult kernel::legalizeTensors(Operation *root) {
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
   tensor::ExtractOp::getCanonicalizationPatterns(patterns, context);
-  return applyPatternsGreedily(root, std::move(patterns));
+  (void)applyPatternsGreedily(root, std::move(patterns));
+}
+
+/// Otherwise an argument is named for the first op that uses it, which for
+/// linalg depends on the backend.
+static void nameByPosition(func::FuncOp function) {
+  if (function.isExternal() || function.getOps<linalg::LinalgOp>().empty())
+    return;
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    if (!function.getArgAttr(i, nameAttrName))
+      function.setArgAttr(
+          i, nameAttrName,
+          StringAttr::get(function.getContext(), "arg" + Twine(i)));
 }
 
 namespace {
@@ -185,8 +195,8 @@ struct LegalizeTensors
       return signalPassFailure();
 
     for (auto function : module.getOps<func::FuncOp>()) {
-      if (failed(legalizeTensors(function)))
-        return signalPassFailure();
+      legalizeTensors(function);
+      nameByPosition(function);
       // An error that comes after bufferization can then name these.
       function.walk([](Operation *op) {
         if (isa<tensor::ExtractOp, tensor::FromElementsOp, tensor::InsertOp,

@@ -34,49 +34,45 @@ static void raiseEach(Operation *function,
   });
 }
 
-static LogicalResult fuse(Operation *function) {
-  // Products of one input are fused only if they read the very same value.
-  IRRewriter rewriter(function);
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, function);
+/// Each pattern leaves valid IR, so it does no harm if they stop short.
+static void fuse(Operation *function, bool cameFromLinalg) {
   RewritePatternSet patterns(function->getContext());
   populateFusionPatterns(patterns);
-  populateReshapePatterns(patterns);
-  populateExtentPatterns(patterns);
-  populateMathAlgebraicSimplificationPatterns(patterns);
-  return applyPatternsGreedily(function, std::move(patterns),
-                               GreedyRewriteConfig().setUseTopDownTraversal());
+  if (cameFromLinalg) {
+    // Products of one input are fused only if they read the very same value.
+    IRRewriter rewriter(function);
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, function);
+    populateReshapePatterns(patterns);
+    populateExtentPatterns(patterns);
+    populateMathAlgebraicSimplificationPatterns(patterns);
+  }
+  (void)applyPatternsGreedily(
+      function, std::move(patterns),
+      GreedyRewriteConfig().setUseTopDownTraversal(cameFromLinalg));
 }
 
-static LogicalResult convert(Operation *function) {
+static void convert(FunctionOpInterface function) {
+  legalizeTensors(function);
   auto stop = [](LinalgOp) { return WalkResult::interrupt(); };
-  if (failed(legalizeTensors(function)))
-    return failure();
   if (!function->walk(stop).wasInterrupted())
-    return fuse(function);
+    return fuse(function, /*cameFromLinalg=*/false);
   narrowDoubles(function);
-  if (failed(normalizeLinalg(function)))
-    return failure();
-  // A contraction may leave a transpose or a widening beside its GEMM.
+  normalizeLinalg(function);
   raiseEach(function, raiseContraction);
-  if (failed(normalizeLinalg(function)))
-    return failure();
+  // A contraction may leave a transpose or a widening beside its GEMM.
+  normalizeLinalg(function);
   raiseEach(function, raiseRowWork);
   // Epilogues come first, since work costs least there. Moving a reshape makes
   // new ones, which the second round finds equal.
-  if (failed(fuse(function)) || failed(fuse(function)))
-    return failure();
+  for (int round = 0; round < 2; ++round)
+    fuse(function, /*cameFromLinalg=*/true);
   mergeRows(function);
-  return fuse(function);
+  fuse(function, /*cameFromLinalg=*/true);
 }
 
 namespace {
 struct LinalgToKernel : kernel::impl::LinalgToKernelPassBase<LinalgToKernel> {
-  void runOnOperation() override {
-    getOperation()->walk([&](FunctionOpInterface function) {
-      if (failed(convert(function)))
-        signalPassFailure();
-    });
-  }
+  void runOnOperation() override { getOperation()->walk(convert); }
 };
 } // namespace

@@ -30,8 +30,15 @@ static bool shouldFuse(OpOperand *use) {
   auto consumer = dyn_cast<GenericOp>(use->getOwner());
   if (isView(producer))
     return true;
-  if (!producer || !consumer || !producer->hasOneUse() ||
-      !isOnFloats(producer) || producer.hasIndexSemantics())
+  if (!producer || !consumer)
+    return false;
+  // No tuned kernel stores a mask or an index, so its user computes it.
+  size_t steps = producer.getBody()->getOperations().size() - 1;
+  if (getElementTypeOrSelf(use->get()).isInteger())
+    return consumer.isAllParallelLoops() &&
+           (producer->hasOneUse() || steps <= 2);
+  if (!producer->hasOneUse() || !isOnFloats(producer) ||
+      producer.hasIndexSemantics())
     return false;
   auto isBroadcast = [&](OpOperand *input) {
     return !producer.getMatchingIndexingMap(input).isPermutation();
@@ -47,7 +54,7 @@ static bool shouldFuse(OpOperand *use) {
   // A little arithmetic on a vector of weights is not worth its own launch.
   return consumer.isAllParallelLoops() && producer.getNumLoops() == 1 &&
          consumer.getNumLoops() > 1 && producer.getNumDpsInputs() == 1 &&
-         producer.getBody()->getOperations().size() <= 4;
+         steps <= 3;
 }
 
 namespace {
@@ -140,7 +147,7 @@ static LogicalResult readAsInput(tensor::ExtractOp load,
   return success();
 }
 
-LogicalResult kernel::normalizeLinalg(Operation *root) {
+void kernel::normalizeLinalg(Operation *root) {
   MLIRContext *context = root->getContext();
   RewritePatternSet patterns(context);
   patterns.add<Generalize>(context);
@@ -157,8 +164,12 @@ LogicalResult kernel::normalizeLinalg(Operation *root) {
         return isa<tensor::CollapseShapeOp>(use->getOwner()) &&
                use->get().hasOneUse() && isView(use->get().getDefiningOp());
       });
+  linalg::populateMoveInitOperandsToInputPattern(patterns);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  GenericOp::getCanonicalizationPatterns(patterns, context);
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
   linalg::FillOp::getCanonicalizationPatterns(patterns, context);
-  return applyPatternsGreedily(root, std::move(patterns),
+  (void)applyPatternsGreedily(root, std::move(patterns),
                                GreedyRewriteConfig().setUseTopDownTraversal());
 }

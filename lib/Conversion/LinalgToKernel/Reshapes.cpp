@@ -30,7 +30,7 @@ public:
         groups(op.getReassociationIndices()),
         collapses(std::is_same_v<OpT, tensor::ExpandShapeOp>) {}
 
-  bool keepsRows() const { return !groups.empty() && groups.back().size() == 1; }
+  bool keepsRows() const { return !groups.empty() && onlyPads(groups.back()); }
 
   /// Whether `array`, which broadcasts to the result, has a like shape that
   /// broadcasts to the source.
@@ -40,7 +40,7 @@ public:
         return collapses ? shapeOf(of).slice(group[0], group.size())
                          : shapeOf(of).slice(d, 1);
       };
-      if (group.size() > 1 && part(array) != part(result) &&
+      if (!onlyPads(group) && part(array) != part(result) &&
           llvm::count(part(array), 1) < std::ssize(part(array)))
         return false;
     }
@@ -55,7 +55,7 @@ public:
     SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, loc, source);
     for (auto [d, group] : llvm::enumerate(groups))
       for (int64_t each : group)
-        if (group.size() == 1 || shapeOf(array)[d] == 1)
+        if ((onlyPads(group) && each == group.back()) || shapeOf(array)[d] == 1)
           sizes[each] = tensor::getMixedSize(b, loc, array, int64_t(d));
     auto type = cast<ShapedType>(array.getType())
                     .clone(decomposeMixedValues(sizes).first);
@@ -76,6 +76,13 @@ public:
   Value source, result;
 
 private:
+  /// Whether `group` is one dimension with static 1s before it.
+  bool onlyPads(const ReassociationIndices &group) const {
+    return llvm::all_of(ArrayRef(group).drop_back(), [&](int64_t d) {
+      return shapeOf(collapses ? result : source)[d] == 1;
+    });
+  }
+
   SmallVector<ReassociationIndices> groups;
   /// Whether going to the source's shape joins dimensions.
   bool collapses;

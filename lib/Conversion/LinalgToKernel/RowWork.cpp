@@ -101,9 +101,6 @@ private:
 
   bool matchReductions();
   bool place(OpOperand &operand, SmallVectorImpl<Use> &uses);
-  bool isWide(const Use &use) const {
-    return llvm::is_contained(use.positions, std::ssize(frame) - 1);
-  }
   SmallVector<Value> promote(Region &region);
 
   LinalgOp op;

@@ -29,6 +29,9 @@ LogicalResult kernel::checkRowTile(RowsOp op) {
       threads < 1 || threads > 1024 || !llvm::isPowerOf2_64(threads))
     return op.emitOpError("has a tile of ")
            << threads << " threads; it must be a power of two up to 1024";
+  if (op.getWidth() == 1 && tile.getThreads().value_or(1) > 1)
+    return op.emitOpError("has rows of one element, so its tile must have one "
+                          "thread");
   if (int64_t vectors = tile.getVectors().value_or(1);
       vectors < 1 || vectors > 32)
     return op.emitOpError("has a tile of ")

@@ -52,7 +52,7 @@ SmallVector<OperandSpec, 0> RowsOp::getOperandSpecs() {
     for (OpOperand &out : getOutsMutable())
       if (out.get() == input)
         alias = &out;
-    return isNarrow(input) ? nullptr : alias;
+    return isNarrow(input) && getWidth() != 1 ? nullptr : alias;
   };
 
   SmallVector<OperandSpec, 0> specs;

@@ -211,6 +211,8 @@ ArrayRef<runtime::Parameter> ReferenceFunction::parameters() const {
   return state->plan.parameters;
 }
 
+const runtime::Plan &ReferenceFunction::plan() const { return state->plan; }
+
 Error ReferenceFunction::run(ArrayRef<runtime::Argument> arguments) const {
   if (Error error = runtime::checkCall(state->plan, arguments))
     return error;

@@ -43,6 +43,7 @@ class _Call(Arguments):
     source: str
     name: str
     parameters: Sequence[Parameter]
+    plan: str
 
     def _values(self) -> Iterator[tuple[str, Parameter, Any]]:
         for index, parameter in enumerate(self.parameters):
@@ -56,9 +57,17 @@ class _Call(Arguments):
                 value.require_shape(*("?" if n == _DYNAMIC else n for n in parameter["extents"]))
                 for named, extent in zip(parameter["named_extents"], value.shape):
                     known.setdefault(named["name"], extent - named["offset"])
+        shapes = [
+            value.shape if isinstance(value, Tensor) else _named_extents(parameter, known)
+            for _, parameter, value in self._values()
+        ]
+        # Names keep a tracer's extents symbolic, but cannot say that one is the product of two others.
+        if any(map(_has_unknown, shapes)):
+            inferred = _native.complete_extents(self.plan, [[int(n) for n in shape] for shape in shapes])
+            shapes = [tuple(new) if _has_unknown(old) else old for old, new in zip(shapes, inferred)]
         return {
-            field: Shape(value.shape, value.dtype) if value else _result_shape(parameter, known)
-            for field, parameter, value in self._values()
+            field: Shape(shape, value.dtype) if value else _result_shape(parameter, shape)
+            for (field, parameter, value), shape in zip(self._values(), shapes)
             if _is_output(parameter)
         }
 
@@ -89,14 +98,22 @@ def _dtypes(parameter: Parameter) -> list[str]:
     return [dtype for dtype, spelling in MLIR_TYPES.items() if spelling == parameter["type"]]
 
 
-def _result_shape(parameter: Parameter, known: Mapping[str, int]) -> Shape:
+def _named_extents(parameter: Parameter, known: Mapping[str, int]) -> tuple[int, ...]:
     extents = list(parameter["extents"])
     for d, named in enumerate(parameter["named_extents"]):
         if extents[d] == _DYNAMIC and named["name"] and named["name"] in known:
             extents[d] = known[named["name"]] + named["offset"]
-    if not parameter["result"] or _DYNAMIC in extents:
+    return tuple(extents)
+
+
+def _has_unknown(extents: Sequence[int]) -> bool:
+    return any(type(n) is int and n == _DYNAMIC for n in extents)
+
+
+def _result_shape(parameter: Parameter, extents: tuple[int, ...]) -> Shape:
+    if not parameter["result"] or _has_unknown(extents):
         raise TypeError(f"{parameter['name']} must be given: the other arguments do not determine it")
-    return Shape(tuple(extents), _dtypes(parameter)[0])
+    return Shape(extents, _dtypes(parameter)[0])
 
 
 class CompiledFunction:
@@ -118,6 +135,7 @@ class CompiledFunction:
                 "source": source,
                 "name": self.name,
                 "parameters": self._parameters,
+                "plan": json.dumps(plan),
             },
         )
         # The name follows from the text, so an exported program finds its op in any process that compiles it.

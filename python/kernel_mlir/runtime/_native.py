@@ -136,6 +136,16 @@ def refusal(source: str) -> str:
     return str(_library.refusal(source))
 
 
+@functools.cache
+def _parsed_plan(plan: str) -> Handle:
+    return _library.parse_plan(plan)
+
+
+def complete_extents(plan: str, extents: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Each parameter's extents, with those dynamic ones filled in that the plan's checks fix."""
+    return [list(shape) for shape in _library.complete_extents(_parsed_plan(plan), [list(x) for x in extents])]
+
+
 def target_name(spelling: str) -> str:
     return str(_library.target_name(spelling))
 

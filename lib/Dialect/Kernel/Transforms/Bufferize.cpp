@@ -100,6 +100,10 @@ static LogicalResult moveResultsToArguments(func::FuncOp function) {
             loc)))
       return failure();
     BlockArgument argument = function.getArgument(number);
+    // Where the arguments go by their positions, so do the results.
+    if (function.getArgAttr(0, nameAttrName) == b.getStringAttr("arg0"))
+      function.setArgAttr(number, nameAttrName,
+                          b.getStringAttr("arg" + Twine(number)));
 
     FailureOr<plan::Buffer> buffer = plan::describe(b, loc, result.get());
     if (failed(buffer))

@@ -56,15 +56,14 @@ def main(folder: Path) -> None:
     torch.manual_seed(0)
     block = Block().half().eval().requires_grad_(False)
 
-    # Any number of rows will do. Bytecode holds the weights as they are in memory.
+    # Any number of rows will do. The module goes as text, since torch-mlir's bytecode is too new for MLIR 22.
     shapes = ({0: torch.export.Dim("rows")},)
     example = torch.randn(8, WIDTH).half()
     module = fx.export_and_import(block, example, dynamic_shapes=shapes, output_type="linalg-on-tensors")
-    with (folder / "block.mlirbc").open("wb") as file:
-        module.operation.write_bytecode(file)
+    (folder / "block.mlir").write_text(str(module))
 
     bundle = folder / "block.bundle"
-    run("kernel-opt", folder / "block.mlirbc", f"--kernel-to-nvvm=target={own_target()}", "--emit=bundle", "-o", bundle)
+    run("kernel-opt", folder / "block.mlir", f"--kernel-to-nvvm=target={own_target()}", "--emit=bundle", "-o", bundle)
 
     x = torch.randn(37, WIDTH).half()
     np.save(folder / "x.npy", x.numpy())

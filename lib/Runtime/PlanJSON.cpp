@@ -24,7 +24,8 @@ static constexpr StringLiteral opcodeNames[] = {"add",       "sub",
                                                 "scalar",    "sm_count",
                                                 "allocate",  "require",
                                                 "launch",    "skip_unless",
-                                                "disjoint",  "largest_cluster", "constant"};
+                                                "disjoint",  "largest_cluster",
+                                                "constant"};
 static_assert(std::size(opcodeNames) == size_t(Opcode::Constant) + 1);
 
 static constexpr StringLiteral operandKindNames[] = {"i32", "i64", "f32",

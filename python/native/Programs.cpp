@@ -125,8 +125,8 @@ static ffi::ObjectRef parsePlan(const String &text) {
   return wrap(std::make_shared<Plan>(take(Plan::fromJSON(plan), valueError)));
 }
 
-static Array<Array<int64_t>> completeExtents(const Handle *handle,
-                                             const Array<Array<int64_t>> &given) {
+static Array<Array<int64_t>>
+completeExtents(const Handle *handle, const Array<Array<int64_t>> &given) {
   std::shared_ptr<Plan> plan = unwrap<Plan>(handle);
   std::vector<std::vector<int64_t>> extents;
   for (auto [d, parameter] : llvm::enumerate(plan->parameters)) {

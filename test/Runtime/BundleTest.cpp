@@ -34,6 +34,24 @@ TEST(Bundle, RoundTrips) {
             Parameter::dynamic);
 }
 
+TEST(Bundle, StoresAConstantOnceForAllTargets) {
+  std::string weights(4096, 'w');
+  Bundle bundle = example();
+  for (Program &program : bundle.programs)
+    program.constants = {std::make_shared<std::string>(),
+                         std::make_shared<std::string>(weights)};
+  std::string bytes = bundle.serialize();
+  EXPECT_LT(bytes.size(), example().serialize().size() + 2 * weights.size());
+  Bundle parsed = cantFail(Bundle::parse(bytes));
+  EXPECT_EQ(*parsed.programs[2].constants[1], weights);
+  EXPECT_EQ(parsed.programs[2].constants, parsed.programs[0].constants);
+
+  bundle.programs.resize(1);
+  bytes = bundle.serialize();
+  bytes.pop_back();
+  EXPECT_FAILURE(Bundle::parse(resealed(bytes)), "constant 1 is missing");
+}
+
 TEST(Bundle, EveryTruncationAndChangedByteIsNoticed) {
   std::string bytes = Bundle{{fullProgram()}}.serialize();
   for (size_t i = 0; i < bytes.size(); ++i) {

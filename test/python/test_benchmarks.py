@@ -13,7 +13,7 @@ import oracle
 import pytest
 import torch
 
-from benchmarks import command, delta_rule, fit_costs, gemm, gemm_rows, harness, workloads
+from benchmarks import command, delta_rule, exported, fit_costs, gemm, gemm_rows, harness, norm, workloads
 
 
 def test_the_chunked_f64_reference_is_the_recurrence():
@@ -131,3 +131,17 @@ def test_the_cost_model_refits_to_a_card_with_half_the_bandwidth(tmp_path):
     fitted = dict(re.findall(r"COST\((\w+), (.*)\)", (tmp_path / "costs.inc").read_text()))
     assert list(fitted) == list(named)
     assert float(fitted["byte"]) == pytest.approx(2 * float(named["byte"]), rel=0.1)
+
+
+@pytest.mark.parametrize("name", exported.BLOCKS)
+def test_a_resized_export_is_the_block_that_its_peer_runs(name: str) -> None:
+    case = exported.case((3, 128, 48), name)
+    inputs = case.inputs_on("cpu")
+    assert inputs[0].shape == (3, 128)
+    assert harness.relative_error([case.ours(inputs, None)], case.expected(inputs)) < case.tolerance
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_a_norm_case_is_right(gated: bool) -> None:
+    case = norm.case((3, 64), gated)
+    assert harness.measure(case, harness.our_contenders(case, [], False), 1, "cpu")[harness.OURS].failure is None

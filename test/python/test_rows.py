@@ -99,6 +99,12 @@ func.func @main(%x: memref<?x{width}xf32>, {", ".join(f"{name}: {narrow}" for na
 }}"""
 
 
+@pytest.mark.parametrize(("width", "is_aligned"), [(520, True), (521, False), (4100, True)])
+def test_a_dynamic_width_gets_vectors_where_its_rows_are_aligned(width: int, is_aligned: bool, simulator: None) -> None:
+    report = km.inspect(km.compile(reductions("?", "")), torch.ones(6, width), *(torch.ones(6, 1) for _ in KINDS))
+    assert ("ld.global.v4" in report.ptx) == is_aligned
+
+
 @pytest.mark.parametrize(
     ("declared", "widths", "tile"),
     [
@@ -106,13 +112,15 @@ func.func @main(%x: memref<?x{width}xf32>, {", ".join(f"{name}: {narrow}" for na
         (1200, [1200], ""),
         (100, [100], "{tile = #kernel.row_tile<threads = 2, vectors = 3>}"),
         (100, [100], "{tile = #kernel.row_tile<threads = 64>}"),
-        ("?", [0, 1, 130, 2500], ""),
+        ("?", [0, 1, 130, 520, 2501, 4100], ""),
     ],
 )
-def test_each_reduction_treats_nan_as_arith_does(declared: int | str, widths: list[int], tile: str, backend: str) -> None:
+def test_each_reduction_treats_nan_as_arith_does(
+    declared: int | str, widths: list[int], tile: str, backend: str
+) -> None:
     module = km.compile(reductions(declared, tile))
     for width in widths:
-        x = torch.randn(6, width, dtype=F32)
+        x = torch.randint(-999, 999, (6, width)).to(F32) / 8  # Their sums are exact in any order.
         x[0], x[1], x[2], x[3, -1:], x[4] = x[0].abs(), -x[1].abs(), math.nan, math.nan, -math.inf
         results = [torch.empty(6, 1) for _ in KINDS]
         module(x, *results)
@@ -121,4 +129,4 @@ def test_each_reduction_treats_nan_as_arith_does(declared: int | str, widths: li
         has_none = x.isnan().all(1)
         expected = [x.sum(1), padded[0].amax(1), padded[1].amin(1)]
         expected += [y.masked_fill(has_none, math.nan) for y in (numbers[0].amax(1), numbers[1].amin(1))]
-        torch.testing.assert_close(torch.cat(results, 1), torch.stack(expected, 1), equal_nan=True)
+        torch.testing.assert_close(torch.cat(results, 1), torch.stack(expected, 1), rtol=0, atol=0, equal_nan=True)

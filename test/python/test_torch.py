@@ -20,6 +20,7 @@ def everything(x, w, pool, indices):
     km.gemm(x, w[:64].T, c=hidden, beta=0.5, out=hidden)
     values, scales = km.silu_and_mul_block_quant(hidden, 32, limit=7.0)
     logits = km.softcap_inplace_logits(km.gemm(x, w.T, out_dtype=torch.float32), 30.0)
+    hidden = km.rms_norm(hidden, w[:64, 0], gate=hidden, residual=hidden.clone())
     q = hidden.view(-1, 2, 32)
     pooled = km.chunk_gated_delta_rule(
         q, q, q, initial_state=pool, output_state=pool, state_indices=indices, use_qk_l2norm_in_kernel=True

@@ -23,9 +23,8 @@ findParameter(llvm::ArrayRef<runtime::Parameter> parameters,
 /// A value for every parameter. `inputs` name `.npy` files, or numbers to fill
 /// with. The rest get random values that are valid for their role.
 llvm::Expected<std::vector<HostTensor>>
-makeArguments(const runtime::Plan &plan,
-              const Assignments &extents, const Assignments &inputs,
-              uint64_t seed);
+makeArguments(const runtime::Plan &plan, const Assignments &extents,
+              const Assignments &inputs, uint64_t seed);
 
 } // namespace mlir::kernel::run
 

@@ -143,7 +143,7 @@ public:
   virtual llvm::Error launch(const LoadedKernel &kernel,
                              const LaunchRequest &request) = 0;
 
-  // The rest serves tools that own their data. Running a plan uses none of it.
+  // The rest serves constants, and tools that own their data. No call uses it.
 
   /// Aligned to 256 bytes. Zero bytes is allowed.
   virtual llvm::Expected<uint64_t> allocate(size_t bytes) = 0;

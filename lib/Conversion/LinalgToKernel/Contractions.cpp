@@ -99,7 +99,8 @@ static SmallVector<ReassociationIndices> reassociation(ArrayRef<Loops> groups) {
   int64_t next = 0;
   for (const Loops &group : groups)
     if (!group.empty()) {
-      result.emplace_back(llvm::to_vector(llvm::seq(next, next + std::ssize(group))));
+      result.emplace_back(
+          llvm::to_vector(llvm::seq(next, next + std::ssize(group))));
       next += std::ssize(group);
     }
   return result;
@@ -148,8 +149,8 @@ static Type commonElement(LinalgOp op) {
   if (x != y)
     return !isFloat(x) ? y : !isFloat(y) ? x : b.getF32Type();
   auto module = op->getParentOfType<ModuleOp>();
-  auto target =
-      module ? module->getAttrOfType<StringAttr>(plan::targetAttrName) : nullptr;
+  auto target = module ? module->getAttrOfType<StringAttr>(plan::targetAttrName)
+                       : nullptr;
   bool lacksFP8 = llvm::any_of(GpuTarget::all(), [&](const GpuTarget &gpu) {
     return target && gpu.name == target.getValue() && !gpu.hasFP8();
   });
@@ -174,8 +175,9 @@ LogicalResult kernel::raiseContraction(LinalgOp op, RewriterBase &rewriter) {
                   !llvm::is_contained(own, operand.loops.back());
     if (getElementTypeOrSelf(operand.tensor) != element)
       operand.tensor = mapElements(
-          b, b.getLoc(), operand.tensor, element,
-          [&](ValueRange x) { return arith::ExtFOp::create(b, element, x[0]); });
+          b, b.getLoc(), operand.tensor, element, [&](ValueRange x) {
+            return arith::ExtFOp::create(b, element, x[0]);
+          });
     return collapsed(b, operand,
                      endsInDepth ? withBatch(own, c->k) : withBatch(c->k, own));
   };
@@ -187,9 +189,9 @@ LogicalResult kernel::raiseContraction(LinalgOp op, RewriterBase &rewriter) {
   Operand product{nullptr, joined(groups)};
   SmallVector<OpFoldResult> sizes;
   for (int64_t loop : product.loops)
-    sizes.push_back(tensor::getMixedSize(
-        b, b.getLoc(), withoutUnits(b, c->out),
-        llvm::find(c->out.loops, loop) - c->out.loops.begin()));
+    sizes.push_back(tensor::getMixedSize(b, b.getLoc(), withoutUnits(b, c->out),
+                                         llvm::find(c->out.loops, loop) -
+                                             c->out.loops.begin()));
   product.tensor = tensor::EmptyOp::create(b, sizes, b.getF32Type());
   Value result =
       GemmOp::create(b, lhs, rhs, Value(), ValueRange(),

@@ -40,8 +40,9 @@ public:
     Value result = arith::ConstantIndexOp::create(b, loc, constant);
     for (tensor::DimOp extent : extents)
       result = b.createOrFold<arith::MulIOp>(loc, extent.getResult(), result);
-    return type.isIndex() ? result
-                          : b.createOrFold<arith::IndexCastOp>(loc, type, result);
+    return type.isIndex()
+               ? result
+               : b.createOrFold<arith::IndexCastOp>(loc, type, result);
   }
 
 private:
@@ -101,9 +102,9 @@ static LogicalResult decideComparison(arith::CmpIOp op,
   std::optional<Product> x = Product::of(op.getLhs()),
                          y = Product::of(op.getRhs());
   CmpIPredicate predicate = op.getPredicate();
-  bool asksSign = x && matchPattern(op.getRhs(), m_Zero()) &&
-                  (predicate == CmpIPredicate::slt ||
-                   predicate == CmpIPredicate::sge);
+  bool asksSign =
+      x && matchPattern(op.getRhs(), m_Zero()) &&
+      (predicate == CmpIPredicate::slt || predicate == CmpIPredicate::sge);
   bool areEqual = x && y && Product(*x).divide(*y) && y->divide(*x);
   if (!asksSign && !areEqual)
     return failure();

@@ -110,10 +110,10 @@ static LogicalResult splitReshape(tensor::ReshapeOp op,
   else if (from.size() > kept + 1)
     flat = tensor::CollapseShapeOp::create(b, flat, groupsOf(from.size()));
   auto type = cast<RankedTensorType>(op.getType());
-  RankedTensorType flatType =
-      to.empty() ? type.clone({1})
-                 : tensor::CollapseShapeOp::inferCollapsedType(
-                       type, groupsOf(to.size()));
+  RankedTensorType flatType = to.empty()
+                                  ? type.clone({1})
+                                  : tensor::CollapseShapeOp::inferCollapsedType(
+                                        type, groupsOf(to.size()));
   flat = b.createOrFold<tensor::CastOp>(flatType, flat);
   SmallVector<OpFoldResult> sizes;
   for (auto [known, extent] : llvm::zip(to, *extents))
@@ -123,8 +123,8 @@ static LogicalResult splitReshape(tensor::ReshapeOp op,
   if (to.empty())
     flat = withUnitDimensions(b, op.getLoc(), flat, {});
   else if (to.size() > kept + 1)
-    flat =
-        tensor::ExpandShapeOp::create(b, type, flat, groupsOf(to.size()), sizes);
+    flat = tensor::ExpandShapeOp::create(b, type, flat, groupsOf(to.size()),
+                                         sizes);
   rewriter.replaceOp(op, flat);
   return success();
 }
@@ -197,10 +197,15 @@ struct LegalizeTensors
     for (auto function : module.getOps<func::FuncOp>()) {
       legalizeTensors(function);
       nameByPosition(function);
+      function.walk([&](tensor::ReshapeOp op) {
+        emitError(op.getLoc(), "tensor.reshape cannot run: its extents are a "
+                               "tensor's values, which the host never reads");
+        signalPassFailure();
+      });
       // An error that comes after bufferization can then name these.
       function.walk([](Operation *op) {
-        if (isa<tensor::ExtractOp, tensor::FromElementsOp, tensor::InsertOp,
-                tensor::ReshapeOp>(op) &&
+        if (isa<tensor::ExtractOp, tensor::FromElementsOp, tensor::InsertOp>(
+                op) &&
             !isa<NameLoc>(op->getLoc()))
           op->setLoc(NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
       });

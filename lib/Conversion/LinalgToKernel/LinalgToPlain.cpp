@@ -86,10 +86,9 @@ void PlainBuilder::copy(Operation &each) {
   if (auto extent = dyn_cast<memref::DimOp>(each);
       extent && extent.getConstantIndex()) {
     OpBuilder host(plain);
-    return values.map(extent.getResult(),
-                      host.createOrFold<memref::DimOp>(
-                          each.getLoc(), extent.getSource(),
-                          *extent.getConstantIndex()));
+    return values.map(extent.getResult(), host.createOrFold<memref::DimOp>(
+                                              each.getLoc(), extent.getSource(),
+                                              *extent.getConstantIndex()));
   }
   auto operands = llvm::map_to_vector(
       each.getOperands(), [&](Value operand) { return lookup(operand); });
@@ -103,8 +102,9 @@ void PlainBuilder::copy(Operation &each) {
     Type type = operands[1].getType();
     operands[1] = arith::SelectOp::create(
         b,
-        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, operands[1],
-                              arith::ConstantOp::create(b, b.getZeroAttr(type))),
+        arith::CmpIOp::create(
+            b, arith::CmpIPredicate::eq, operands[1],
+            arith::ConstantOp::create(b, b.getZeroAttr(type))),
         arith::ConstantOp::create(b, b.getOneAttr(type)), operands[1]);
   }
   b.clone(each, values)->setOperands(operands);
@@ -152,9 +152,9 @@ PlainOp PlainBuilder::build() {
 
   for (Operation &each : op.getBlock()->without_terminator())
     copy(each);
-  ResultsOp::create(b, llvm::map_to_vector(
-                           op.getBlock()->back().getOperands(),
-                           [&](Value value) { return lookup(value); }));
+  ResultsOp::create(
+      b, llvm::map_to_vector(op.getBlock()->back().getOperands(),
+                             [&](Value value) { return lookup(value); }));
   return plain;
 }
 

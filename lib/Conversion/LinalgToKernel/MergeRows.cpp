@@ -122,7 +122,8 @@ static RowsOp merge(const Work &producer, const Work &consumer) {
   for (const Work &work : {producer, consumer}) {
     Block &old = work.op->getRegion(0).front();
     IRMapping values;
-    for (auto [argument, input] : llvm::zip(old.getArguments(), work.inputs())) {
+    for (auto [argument, input] :
+         llvm::zip(old.getArguments(), work.inputs())) {
       Value element = elements.lookup(input);
       if (Type type = getElementTypeOrSelf(input);
           input.getDefiningOp() == producer.op && !type.isF32())

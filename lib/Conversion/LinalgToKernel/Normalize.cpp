@@ -46,10 +46,15 @@ static bool shouldFuse(OpOperand *use) {
   // A contraction that is written as an outer product and a sum.
   if (addendOf(consumer) && consumer.getNumDpsInputs() == 1)
     return producer.getNumDpsInputs() == 2 &&
-           producer.getBody()->back().getOperand(0).getDefiningOp<arith::MulFOp>() &&
-           llvm::any_of(producer.getDpsInputOperands(), [&](OpOperand *input) {
-             return shapeOf(input->get()).size() > 1 && isBroadcast(input);
-           }) &&
+           producer.getBody()
+               ->back()
+               .getOperand(0)
+               .getDefiningOp<arith::MulFOp>() &&
+           llvm::any_of(producer.getDpsInputOperands(),
+                        [&](OpOperand *input) {
+                          return shapeOf(input->get()).size() > 1 &&
+                                 isBroadcast(input);
+                        }) &&
            llvm::all_of(producer.getDpsInputOperands(), isBroadcast);
   // A little arithmetic on a vector of weights is not worth its own launch.
   return consumer.isAllParallelLoops() && producer.getNumLoops() == 1 &&
@@ -75,9 +80,8 @@ struct Generalize : OpInterfaceRewritePattern<LinalgOp> {
 template <typename OpT>
 static LogicalResult widenAfter(OpT op, PatternRewriter &rewriter) {
   auto producer = op->getOperand(0).template getDefiningOp<GenericOp>();
-  if (!isView(producer) ||
-      !llvm::all_of(producer.getIndexingMapsArray(),
-                    std::mem_fn(&AffineMap::isIdentity)))
+  if (!isView(producer) || !llvm::all_of(producer.getIndexingMapsArray(),
+                                         std::mem_fn(&AffineMap::isIdentity)))
     return failure();
   Value narrow = producer.getInputs()[0];
   Type from = getElementTypeOrSelf(narrow), to = getElementTypeOrSelf(op);
@@ -86,12 +90,11 @@ static LogicalResult widenAfter(OpT op, PatternRewriter &rewriter) {
   Operation *view = rewriter.clone(*op);
   view->setOperand(0, narrow);
   view->getResult(0).setType(op.getType().clone(from));
-  rewriter.replaceOp(
-      op, mapElements(rewriter, op.getLoc(), view->getResults(), to,
-                      [&](ValueRange x) {
-                        return arith::ExtFOp::create(rewriter, op.getLoc(), to,
-                                                     x[0]);
-                      }));
+  rewriter.replaceOp(op, mapElements(rewriter, op.getLoc(), view->getResults(),
+                                     to, [&](ValueRange x) {
+                                       return arith::ExtFOp::create(
+                                           rewriter, op.getLoc(), to, x[0]);
+                                     }));
   return success();
 }
 
@@ -171,5 +174,5 @@ void kernel::normalizeLinalg(Operation *root) {
   tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
   linalg::FillOp::getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(root, std::move(patterns),
-                               GreedyRewriteConfig().setUseTopDownTraversal());
+                              GreedyRewriteConfig().setUseTopDownTraversal());
 }

@@ -66,9 +66,9 @@ public:
   /// The other way, to the shape of `model`.
   Value back(OpBuilder &b, Location loc, Value array, Value model) const {
     if (collapses)
-      return tensor::ExpandShapeOp::create(b, loc, model.getType(), array,
-                                           groups,
-                                           tensor::getMixedSizes(b, loc, model));
+      return tensor::ExpandShapeOp::create(
+          b, loc, model.getType(), array, groups,
+          tensor::getMixedSizes(b, loc, model));
     return tensor::CollapseShapeOp::create(b, loc, model.getType(), array,
                                            groups);
   }

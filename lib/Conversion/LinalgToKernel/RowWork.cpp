@@ -36,10 +36,12 @@ static bool canCapture(Value value, int depth = 0) {
     return false;
   // The host's arithmetic moves into the region later.
   Operation *op = value.getDefiningOp();
-  return !op || !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
-         (depth < 8 && llvm::all_of(op->getOperands(), [&](Value operand) {
-            return canCapture(operand, depth + 1);
-          }));
+  return !op ||
+         !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+         (depth < 8 &&
+          llvm::all_of(
+              op->getOperands(),
+              [&](Value operand) { return canCapture(operand, depth + 1); }));
 }
 
 static bool isOnlyYielded(Value value) {
@@ -55,7 +57,8 @@ static bool canPromote(Block &body) {
     if (isa<Float8E4M3FNType>(type))
       return isa<BlockArgument>(value)
                  ? llvm::all_of(value.getUsers(), llvm::IsaPred<arith::ExtFOp>)
-                 : value.getDefiningOp<arith::TruncFOp>() && isOnlyYielded(value);
+                 : value.getDefiningOp<arith::TruncFOp>() &&
+                       isOnlyYielded(value);
     return isFloat(type) || type.isInteger(1) || type.isSignlessInteger(32) ||
            type.isSignlessInteger(64);
   };
@@ -142,7 +145,8 @@ bool RowWork::matchReductions() {
 bool RowWork::place(OpOperand &operand, SmallVectorImpl<Use> &uses) {
   auto positions =
       positionsIn(frame, operand.get(), op.getMatchingIndexingMap(&operand));
-  if (!positions || (op.hasPureTensorSemantics() && !llvm::is_sorted(*positions)))
+  if (!positions ||
+      (op.hasPureTensorSemantics() && !llvm::is_sorted(*positions)))
     return false;
   uses.push_back({&operand, std::move(*positions)});
   return true;
@@ -225,7 +229,8 @@ SmallVector<Value> RowWork::promote(Region &region) {
       // The op itself rounds what is yielded.
       if (result.getType() != old.getType() && !isOnlyYielded(old))
         result = arith::ExtFOp::create(
-            b, f32, arith::TruncFOp::create(b, old.getType(), result).getResult());
+            b, f32,
+            arith::TruncFOp::create(b, old.getType(), result).getResult());
       values.map(old, result);
     }
   }
@@ -248,9 +253,9 @@ SmallVector<Value> RowWork::build() {
       sources, [&](Value source) { return shapeOf(source) == shape; });
   Operation *raised = nullptr;
   if (reduced.empty() && targets.size() == 1 && whole != sources.end() &&
-      ShapedType::isStatic(shape.back()) &&
-      llvm::all_of(sources,
-                   [](Value x) { return isFloat(getElementTypeOrSelf(x)); })) {
+      ShapedType::isStatic(shape.back()) && llvm::all_of(sources, [](Value x) {
+        return isFloat(getElementTypeOrSelf(x));
+      })) {
     Use *first = &inputs[whole - sources.begin()];
     std::rotate(inputs.begin(), first, first + 1);
     std::rotate(sources.begin(), whole, whole + 1);

@@ -64,7 +64,8 @@ struct SumInF32 : OpInterfaceRewritePattern<LinalgOp> {
     Value start = op.getDpsInits()[0];
     Value zeros =
         linalg::FillOp::create(
-            b, loc, Value(arith::ConstantOp::create(b, loc, b.getZeroAttr(f32))),
+            b, loc,
+            Value(arith::ConstantOp::create(b, loc, b.getZeroAttr(f32))),
             emptyLike(b, loc, start, f32))
             .getResult(0);
     auto body = [&](OpBuilder &, Location, ValueRange elements) {
@@ -93,9 +94,9 @@ struct SumInF32 : OpInterfaceRewritePattern<LinalgOp> {
                   Value total = x[0];
                   if (!fromZero)
                     total = arith::AddFOp::create(b, loc, total, widen(x[1]));
-                  return type.isF32() ? total
-                                      : arith::TruncFOp::create(b, loc, type,
-                                                                total);
+                  return type.isF32()
+                             ? total
+                             : arith::TruncFOp::create(b, loc, type, total);
                 }));
     return success();
   }

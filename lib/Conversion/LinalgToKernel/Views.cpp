@@ -102,7 +102,8 @@ Value kernel::alignedView(OpBuilder &b, Location loc, Value array,
     });
     array = memref::TransposeOp::create(
         b, loc, squeezed(b, loc, array),
-        AffineMapAttr::get(AffineMap::getPermutationMap(order, b.getContext())));
+        AffineMapAttr::get(
+            AffineMap::getPermutationMap(order, b.getContext())));
   }
   SmallVector<bool> isUnit(rank, true);
   for (int64_t position : positions)

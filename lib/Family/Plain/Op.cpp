@@ -89,7 +89,8 @@ SmallVector<OperandSpec, 0> PlainOp::getOperandSpecs() {
     // A sum over no elements leaves the output as it was.
     spec.isUpdated = isOut;
     for (auto [j, out] : llvm::enumerate(getOutsMutable()))
-      if (isInput && map.isPermutation() && accesses[inputs + j].second == map &&
+      if (isInput && map.isPermutation() &&
+          accesses[inputs + j].second == map &&
           (!spec.mayAlias || out.get() == operand.get()))
         spec.mayAlias = &out;
     specs.push_back(std::move(spec));
@@ -100,7 +101,8 @@ SmallVector<OperandSpec, 0> PlainOp::getOperandSpecs() {
 LogicalResult PlainOp::verify() {
   if (getOuts().empty() ||
       getMaps().size() != getInputs().size() + getOuts().size())
-    return emitOpError("needs an output, and one map for each input and output");
+    return emitOpError(
+        "needs an output, and one map for each input and output");
   for (Type type : getOperandTypes())
     if (Type element = getElementTypeOrSelf(type);
         element.isIndex() || !isPlainScalar(element))
@@ -144,8 +146,9 @@ LogicalResult PlainOp::verifyRegions() {
   llvm::append_range(arguments, getTables().getTypes());
   llvm::append_range(arguments, elementsOf(getOuts()));
   if (!llvm::equal(body.getArgumentTypes(), arguments))
-    return emitOpError("body takes (") << body.getArgumentTypes()
-                                       << "); it must take (" << arguments << ")";
+    return emitOpError("body takes (")
+           << body.getArgumentTypes() << "); it must take (" << arguments
+           << ")";
   if (body.empty() || !isa<ResultsOp>(body.back()) ||
       !llvm::equal(body.back().getOperandTypes(), elementsOf(getOuts())))
     return emitOpError("body must end with kernel.results of (")

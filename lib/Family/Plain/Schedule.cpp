@@ -180,8 +180,9 @@ LogicalResult PlainOp::schedule(ScheduleBuilder &b) {
     if (Type type = value.getType(); !matchPattern(value, m_Constant()) &&
                                      !type.isIndex() && !type.isF32() &&
                                      !type.isInteger(32) && !type.isInteger(64))
-      return mlir::emitError(getLoc(), "a kernel takes f32, i32, i64 and index "
-                                       "values from the host, but this uses an ")
+      return mlir::emitError(getLoc(),
+                             "a kernel takes f32, i32, i64 and index "
+                             "values from the host, but this uses an ")
              << type;
   PlainSchedule(b, *this).launch();
   return success();

@@ -13,14 +13,17 @@ using namespace mlir::kernel;
 static constexpr int64_t mostElements = 32;
 
 int64_t kernel::vectorLength(ScheduleBuilder &b, RowsOp op) {
-  int64_t length =
-      ShapedType::isDynamic(op.getWidth()) ? 1 : std::gcd(op.getWidth(), 8);
+  bool isStatic = ShapedType::isStatic(op.getWidth());
   // An operand that is less aligned than another is cut into shorter accesses.
   int64_t widest = 1;
-  for (Value operand : op.getOperands())
-    if (Array array = b.array(operand); array.extents.back().constant() != 1)
-      widest = std::max(widest, array.rowAlignment() / array.bytes());
-  return std::gcd(length, widest);
+  for (Value operand : op.getOperands()) {
+    Array array = b.array(operand);
+    if (array.extents.back().constant() != 1 &&
+        array.isContiguous(array.rank() - 1))
+      widest = std::max(widest,
+                        (isStatic ? array.rowAlignment() : 16) / array.bytes());
+  }
+  return std::gcd(std::gcd(isStatic ? op.getWidth() : 0, 8), widest);
 }
 
 LogicalResult kernel::checkRowTile(RowsOp op) {
@@ -70,12 +73,12 @@ LogicalResult RowsOp::configure(ScheduleBuilder &b,
   };
 
   if (ShapedType::isStatic(getWidth()) || (given && given.getThreads())) {
-    setTileAttr(tileFor(ShapedType::isStatic(getWidth()) ? getWidth()
-                                                         : INT32_MAX));
+    setTileAttr(
+        tileFor(ShapedType::isStatic(getWidth()) ? getWidth() : INT32_MAX));
     return success();
   }
-  // A warp takes a short row, and a block a long one.
-  constexpr int64_t shortRow = 128;
+  // At most a warp takes a short row, and a block takes a long one.
+  constexpr int64_t shortRow = 256;
   Expr width = b.array(getWidest()).extents.back();
   variants.push_back({tileFor(shortRow), width <= 4 * shortRow});
   variants.push_back({tileFor(16 * shortRow), true});

@@ -40,8 +40,8 @@ SmallVector<OperandSpec, 0> RowsOp::getOperandSpecs() {
                                           : "rows" + std::to_string(d));
     spec.axes.emplace_back("columns");
     for (auto [d, extent] : llvm::enumerate(spec.type().getShape()))
-      if (extent == 1 && (isInput ? int64_t(d) <= leading
-                                  : int64_t(d) == leading))
+      if (extent == 1 &&
+          (isInput ? int64_t(d) <= leading : int64_t(d) == leading))
         spec.axes[d] = 1;
     return spec;
   };

@@ -54,10 +54,11 @@ FailureOr<SmallVector<Value>> RowsOp::lowerToLinalg(LinalgBuilder &b) {
   for (ReduceOp reduction : getBody().getOps<ReduceOp>()) {
     Access total = b.whole(b.fill(b.temporary(narrow), reduction.getNeutral()));
     total.indices.back() = b.getAffineConstantExpr(0);
-    total.array = b.generic(b.whole(tabulate(reduction.getValue(), wide)),
-                            total, [&](ValueRange x) {
-                              return combine(b, reduction.getKind(), x[1], x[0]);
-                            });
+    total.array =
+        b.generic(b.whole(tabulate(reduction.getValue(), wide)), total,
+                  [&](ValueRange x) {
+                    return combine(b, reduction.getKind(), x[1], x[0]);
+                  });
     known[reduction] = total;
   }
 

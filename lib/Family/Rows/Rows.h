@@ -15,7 +15,8 @@ SmallVector<Operation *> opsBehind(Region &body, ValueRange targets);
 /// The reductions in rounds. Each needs only those of earlier rounds.
 SmallVector<SmallVector<ReduceOp>> reductionRounds(RowsOp op);
 
-/// The elements that a thread takes from each operand in one access.
+/// The elements that a thread takes from each operand in one access. With a
+/// dynamic width, that is in the calls whose rows are aligned.
 int64_t vectorLength(ScheduleBuilder &b, RowsOp op);
 
 /// Checks the fields of `op`'s tile that are given.

@@ -60,7 +60,8 @@ private:
 
 class RowSchedule {
 public:
-  RowSchedule(ScheduleBuilder &b, RowsOp op, int64_t threads, int64_t vectors);
+  RowSchedule(ScheduleBuilder &b, RowsOp op, int64_t threads, int64_t vectors,
+              int64_t vector);
   void launch();
 
 private:
@@ -71,6 +72,7 @@ private:
     DenseMap<Value, Expr> values;
   };
 
+  int64_t blocksPerSm();
   void holdRows(const Expr &start, const Expr &isFirst);
   void streamRows();
   Array window(Value operand, const Expr &start);
@@ -91,6 +93,7 @@ private:
   RowsOp op;
   int64_t vector, warpsAcross, warps, height, columns;
   tile::LayoutAttr layout;
+  DenseMap<Value, Array> arrays;
   Exprs leading;
   Expr width, rows = 1;
 
@@ -100,15 +103,36 @@ private:
 };
 } // namespace
 
+/// Visits what must be a multiple of what, for `array` to be read in vectors.
+static void forEachToAlign(Array &array, int64_t vector,
+                           function_ref<void(Expr &, int64_t)> visit) {
+  int64_t last = array.rank() - 1,
+          factor = std::min(vector, 16 / array.bytes());
+  if (array.extents[last].constant() == 1 || !array.isContiguous(last))
+    return;
+  visit(array.address, factor * array.bytes());
+  visit(array.extents[last], vector);
+  for (int64_t d = 0; d < last; ++d)
+    if (array.extents[d].constant() != 1)
+      visit(array.strides[d], factor);
+}
+
 RowSchedule::RowSchedule(ScheduleBuilder &b, RowsOp op, int64_t threads,
-                         int64_t vectors)
-    : b(b), op(op), vector(vectorLength(b, op)),
+                         int64_t vectors, int64_t vector)
+    : b(b), op(op), vector(vector),
       warpsAcross(llvm::divideCeilSigned(threads, tile::warpSize)),
       warps(warpsAcross > 1 ? warpsAcross : 4),
       height(warps * tile::warpSize / threads),
       columns(threads * vectors * vector),
       leading(ArrayRef(b.array(op.getOuts()[0]).extents).drop_back()),
       width(b.array(op.getWidest()).extents.back()) {
+  for (Value operand : op.getOperands()) {
+    Array &array = arrays[operand] = b.array(operand);
+    if (!width.constant() && vector > 1)
+      forEachToAlign(array, vector, [&](Expr &number, int64_t factor) {
+        number = b.multipleOf(number, factor);
+      });
+  }
   for (const Expr &extent : leading)
     rows = rows * extent;
   int64_t across = threads / warpsAcross, down = tile::warpSize / across;
@@ -120,7 +144,7 @@ RowSchedule::RowSchedule(ScheduleBuilder &b, RowsOp op, int64_t threads,
 
 /// The block's rows of `operand`, from column `start` on.
 Array RowSchedule::window(Value operand, const Expr &start) {
-  Array array = b.array(operand);
+  Array array = arrays.at(operand);
   Expr index = row;
   for (int64_t d = std::ssize(leading) - 1; d >= 0; --d) {
     array = array.at(d, d ? index % leading[d] : index);
@@ -181,9 +205,9 @@ void RowSchedule::finish(ReduceOp reduction, const Tile &contributions) {
     total = reducer.reduce(reducer.reduce(total, 0), 2);
     Shared parts = b.alloc({1, warps}, total.element(), /*plain=*/true);
     parts.write(b.reshape(total, {1, warps}));
-    total = b.withLayout(parts.read(),
-                         tile::fitLayout(b.getContext(), {{0, tile::warpSize, 0}},
-                                         {{0, warps, 0}}, {1, warps}));
+    total = b.withLayout(
+        parts.read(), tile::fitLayout(b.getContext(), {{0, tile::warpSize, 0}},
+                                      {{0, warps, 0}}, {1, warps}));
   }
   totals[reduction] =
       reducer.decode(total.shape()[1] > 1 ? reducer.reduce(total, 1) : total);
@@ -244,6 +268,27 @@ void RowSchedule::streamRows() {
   store(none, /*wideOutputs=*/false, live);
 }
 
+/// Left alone, the assembler widens every input at once. With that many
+/// registers, too few loads are in flight while other blocks reduce.
+int64_t RowSchedule::blocksPerSm() {
+  constexpr int64_t registersPerSm = 65536, forAddresses = 16;
+  // A longer body may keep more than the estimate allows for.
+  if (op.getBody().front().getOperations().size() > 32)
+    return 1;
+  int64_t threads = warps * tile::warpSize, each = height * columns / threads;
+  // The inputs as they are stored, and half of them once more in f32.
+  int64_t registers = forAddresses + each / 2;
+  for (Value input : op.getInputs()) {
+    int64_t packed = std::min(vector, 4 / b.array(input).bytes());
+    registers += isWide(input) ? each / packed : 1;
+  }
+  registers += each / 4 * (std::ssize(op.getOuts()) - 1);
+  registers += each * std::max<int64_t>(std::ssize(reductionRounds(op)) - 1, 0);
+  return std::clamp<int64_t>(
+      registersPerSm / (threads * int64_t(llvm::alignTo(registers, 8))), 1,
+      std::min<int64_t>(b.gpu.threadsPerSm / threads, 16));
+}
+
 void RowSchedule::launch() {
   bool fits = width.constant().value_or(INT64_MAX) <= columns;
   bool streams = !fits && op.hasReductions();
@@ -256,7 +301,11 @@ void RowSchedule::launch() {
       "rows_" + shortName(b.array(op.getOuts()[0]).element) +
       (width.constant() ? "_d" + std::to_string(*width.constant()) : "");
 
-  b.launch({name, ceilDiv(rows, height) * pieces, warps}, [&] {
+  Launch grid{.name = name,
+              .blocks = ceilDiv(rows, height) * pieces,
+              .warps = warps,
+              .blocksPerSm = fits ? blocksPerSm() : 1};
+  b.launch(grid, [&] {
     Expr block = b.blockId(), piece = 0;
     if (pieces.constant() != 1) {
       piece = block % pieces.i32();
@@ -285,6 +334,24 @@ LogicalResult RowsOp::schedule(ScheduleBuilder &b) {
   for (Operation &op : getBody().front())
     if (op.getNumResults() > 1)
       return op.emitOpError("has several results, which a kernel cannot lower");
-  RowSchedule(b, *this, *tile.getThreads(), *tile.getVectors()).launch();
+  int64_t threads = *tile.getThreads(), vectors = *tile.getVectors(),
+          vector = vectorLength(b, *this);
+  // Whether rows of a dynamic width are aligned is known only at the call.
+  Expr areAligned = true;
+  if (ShapedType::isDynamic(getWidth()) && vector > 1)
+    for (Value operand : getOperands()) {
+      Array array = b.array(operand);
+      forEachToAlign(array, vector, [&](Expr &number, int64_t factor) {
+        areAligned = b.i1(areAligned) & equal(b.i64(number) % factor, 0);
+      });
+    }
+  b.branch(
+      areAligned,
+      [&] { RowSchedule(b, *this, threads, vectors, vector).launch(); },
+      [&] {
+        RowSchedule(b, *this, threads, std::min<int64_t>(vectors * vector, 8),
+                    1)
+            .launch();
+      });
   return success();
 }

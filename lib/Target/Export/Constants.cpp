@@ -8,8 +8,9 @@ using namespace mlir::kernel;
 
 SetVector<StringAttr> kernel::globalsOf(Operation *function) {
   SetVector<StringAttr> names;
-  function->walk(
-      [&](memref::GetGlobalOp op) { names.insert(op.getNameAttr().getAttr()); });
+  function->walk([&](memref::GetGlobalOp op) {
+    names.insert(op.getNameAttr().getAttr());
+  });
   return names;
 }
 

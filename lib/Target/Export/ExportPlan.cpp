@@ -53,10 +53,10 @@ static FailureOr<runtime::Parameter> exportParameter(func::FuncOp function,
   auto type = dyn_cast<MemRefType>(argument.getType());
   std::optional<runtime::ElementType> element;
   if (type && type.isStrided())
-    element = type.getElementType().isInteger(1)
-                  ? runtime::ElementType::I8
-                  : runtime::parseElementType(
-                        debugString(type.getElementType()));
+    element =
+        type.getElementType().isInteger(1)
+            ? runtime::ElementType::I8
+            : runtime::parseElementType(debugString(type.getElementType()));
   if (!element)
     return emitError(argument.getLoc(), "argument ")
            << number << " is " << argument.getType()

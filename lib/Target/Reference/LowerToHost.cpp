@@ -120,8 +120,9 @@ Value restateMath(Operation *op) {
         if (power.getRhs().getType().isInteger(32))
           return {};
         auto wide = [&](Value x) -> Value {
-          return x.getType().isF64() ? x
-                                     : arith::ExtFOp::create(b, b.getF64Type(), x);
+          return x.getType().isF64()
+                     ? x
+                     : arith::ExtFOp::create(b, b.getF64Type(), x);
         };
         Value result = math::PowFOp::create(
             b, wide(power.getLhs()),

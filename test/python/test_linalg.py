@@ -86,6 +86,14 @@ FORMS = {
     "widened_before_a_reshape": Form(lambda: halves((2, 7, 16), (16, 24)), lambda a, b: (a @ b).flatten(0, 1), "gemm"),
     "two_dynamic_rows": Form(lambda: halves((3, 7, 16), (16, 24)), lambda a, b: (a @ b).tanh(), "gemm", 1.5e-3),
     "splat_weights": Form(lambda: halves((5, 16)), lambda x: x.sum(1, keepdim=True).expand(5, 8) / 2, "gemm"),
+    "splat_operand": Form(lambda: halves((5, 16)), lambda x: x.sum(1, keepdim=True).expand(5, 8) / 2, "rows gemm"),
+    "summed_over_a_batch": Form(lambda: halves((3, 5, 16), (3, 16, 8)), lambda a, b: (a @ b).sum(0), "activation gemm"),
+    "distances": Form(lambda: floats((5, 16), (8, 16)), lambda a, b: torch.cdist(a, b, 1), "rows plain"),
+    "mapped_and_padded": Form(
+        lambda: floats((5, 8), (5, 8)), lambda x, y: F.pad(x * y, (1, 2), value=3), "activation rows activation"
+    ),
+    "dynamic_columns": Form(lambda: halves((5, 16), (16, 21), (5, 21)), lambda a, b, c: a @ b + c, "gemm", 1.5e-3),
+    "packed": Form(lambda: floats((16, 32)), lambda x: x.view(2, 8, 4, 8).transpose(1, 2), "activation"),
     "dynamic_softmax": Form(lambda: floats((5, 77)), lambda x: x.softmax(1), "rows"),
     "layer_norm": Form(lambda: floats((6, 40)), lambda x: F.layer_norm(x, (40,), eps=0), "rows"),
     "sum_in_f64": Form(lambda: floats((6, 40)), lambda x: x.sum(1), "rows"),
@@ -134,6 +142,14 @@ def test_a_form(name: str) -> None:
     assert all("mma" in kernel.ptx for kernel in report.kernels if kernel.name.startswith("gemm"))
 
 
+@pytest.mark.parametrize(
+    ("name", "shapes"), [("two_dynamic_rows", [(0, 3, 16), (16, 24)]), ("column_sums", [(0, 200)])]
+)
+def test_no_rows(name: str, shapes: list[tuple[int, ...]]) -> None:
+    arguments = halves(*shapes)
+    assert torch.equal(form(name)(*arguments).double(), FORMS[name].expected(*(x.double() for x in arguments)))
+
+
 def test_an_index_out_of_bounds_reads_zero() -> None:
     table = torch.randn(10, 8).half()
     expected = table[[0, 0, 9, 0, 0]] * torch.tensor([0, 0, 1, 0, 1])[:, None]
@@ -161,8 +177,8 @@ def with_weights(weights: torch.Tensor) -> str:
 func.func @main(%x: tensor<3x{k}xf16>) -> tensor<3x{n}xf32> {{
   %w = arith.constant dense_resource<weights> : tensor<{n}x{k}xf16>
   %zero = arith.constant dense<0.0> : tensor<3x{n}xf32>
-  %y = linalg.contract
-      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+  %y = linalg.contract indexing_maps = [
+      affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
       ins(%x, %w : tensor<3x{k}xf16>, tensor<{n}x{k}xf16>) outs(%zero : tensor<3x{n}xf32>) -> tensor<3x{n}xf32>
   return %y : tensor<3x{n}xf32>
 }}

@@ -2,6 +2,7 @@ kernel_library(KernelFromLinalg
   SOURCES
     Contractions.cpp
     Doubles.cpp
+    Epilogues.cpp
     Extents.cpp
     LegalizeTensors.cpp
     LinalgToKernel.cpp

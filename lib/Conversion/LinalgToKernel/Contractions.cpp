@@ -8,6 +8,7 @@
 #include "kernel-mlir/Support/GpuTarget.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
@@ -84,6 +85,42 @@ std::optional<Contraction> Contraction::match(LinalgOp op) {
 
 bool kernel::isContraction(LinalgOp op) {
   return Contraction::match(op).has_value();
+}
+
+/// The scalar that `tensor` is full of, or null.
+static FloatAttr splatOf(Value tensor) {
+  if (auto fill = tensor.getDefiningOp<linalg::FillOp>())
+    tensor = fill.value();
+  FloatAttr scalar;
+  if (SplatElementsAttr splat; matchPattern(tensor, m_Constant(&splat)))
+    return dyn_cast<FloatAttr>(splat.getSplatValue<Attribute>());
+  return matchPattern(tensor, m_Constant(&scalar)) ? scalar : nullptr;
+}
+
+void kernel::storeSplatOperands(LinalgOp op) {
+  if (!isContraction(op))
+    return;
+  for (OpOperand *use : op.getDpsInputOperands()) {
+    // Look behind transposes and widenings.
+    for (LinalgOp view; (view = use->get().getDefiningOp<LinalgOp>()) &&
+                        view.isSingleInputOutput() && !splatOf(use->get());)
+      use = view.getDpsInputOperand(0);
+    Value tensor = use->get();
+    FloatAttr splat = splatOf(tensor);
+    if (!splat || !isa<TensorType>(tensor.getType()) ||
+        shapeOf(tensor).empty() || !isFloat(splat.getType()) ||
+        splat.getType() != getElementTypeOrSelf(tensor))
+      continue;
+    ImplicitLocOpBuilder b(tensor.getLoc(), use->getOwner());
+    auto fill = RowsOp::create(
+        b, ValueRange(), emptyLike(b, b.getLoc(), tensor, splat.getType()),
+        RowTileAttr());
+    b.createBlock(&fill.getBody());
+    ResultsOp::create(
+        b, Value(arith::ConstantOp::create(
+               b, b.getF32FloatAttr(splat.getValue().convertToFloat()))));
+    use->set(fill.getResult(0));
+  }
 }
 
 static Loops joined(ArrayRef<Loops> groups) {

@@ -73,12 +73,16 @@ Value mapElements(OpBuilder &b, Location loc, ValueRange inputs, Type element,
 /// Whether `op` sums products of two inputs, and one of them is used for more
 /// than one element of the output.
 bool isContraction(linalg::LinalgOp op);
+/// Has a kernel fill a contraction's operand that is one number throughout.
+/// Normalising would fold that into the body, which is then no GEMM.
+void storeSplatOperands(linalg::LinalgOp op);
 LogicalResult raiseContraction(linalg::LinalgOp op, RewriterBase &rewriter);
 /// An elementwise op, or on tensors a reduction along the last dimension.
 LogicalResult raiseRowWork(linalg::LinalgOp op, RewriterBase &rewriter);
 
-// Reshapes.cpp and MergeRows.cpp: fusion.
+// Epilogues.cpp, Reshapes.cpp and MergeRows.cpp: fusion.
 
+void populateEpiloguePatterns(RewritePatternSet &patterns);
 void populateReshapePatterns(RewritePatternSet &patterns);
 /// Joins each `kernel.rows` with the elementwise work and reductions around it.
 void mergeRows(Operation *root);

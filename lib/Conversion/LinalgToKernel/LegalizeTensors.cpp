@@ -3,7 +3,9 @@
 #include "FromLinalg.h"
 
 #include "kernel-mlir/Conversion/Passes.h"
+#include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -140,6 +142,16 @@ static LogicalResult expandSoftmax(linalg::SoftmaxOp op,
   return success();
 }
 
+static LogicalResult expandPack(linalg::PackOp op, PatternRewriter &rewriter) {
+  return linalg::lowerPack(rewriter, op, /*lowerPadLikeWithInsertSlice=*/false);
+}
+
+static LogicalResult expandUnpack(linalg::UnPackOp op,
+                                  PatternRewriter &rewriter) {
+  return linalg::lowerUnPack(rewriter, op,
+                             /*lowerUnpadLikeWithExtractSlice=*/false);
+}
+
 /// Whether `op` may come from a front end, as opposed to being one of ours.
 static bool needsLegalizing(Operation *op) {
   return !isa<KernelOpInterface, tensor::EmptyOp>(op) &&
@@ -159,6 +171,8 @@ void kernel::legalizeTensors(Operation *root) {
   RewritePatternSet patterns(context);
   patterns.add(splitReshape);
   patterns.add(expandSoftmax);
+  patterns.add(expandPack);
+  patterns.add(expandUnpack);
   populateExtentPatterns(patterns);
   populateSumPatterns(patterns, /*splitStarts=*/false);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
@@ -168,6 +182,21 @@ void kernel::legalizeTensors(Operation *root) {
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
   tensor::ExtractOp::getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(root, std::move(patterns));
+}
+
+/// Why `op` cannot run, or nothing. Bufferization would not name the op.
+static StringRef obstacleTo(Operation *op, bool isForGpu) {
+  if (!needsLegalizing(op))
+    return "";
+  if (isa<tensor::ReshapeOp>(op))
+    return "its extents are a tensor's values, which the host never reads";
+  auto stop = [](linalg::LinalgOp) { return WalkResult::interrupt(); };
+  if (isForGpu && isa<LoopLikeOpInterface>(op) &&
+      op->walk(stop).wasInterrupted())
+    return "a launch plan has no loops; unroll it, or use --kernel-to-calls";
+  if (!isa<bufferization::BufferizableOpInterface>(op))
+    return "it has no lowering from tensors to memory";
+  return "";
 }
 
 /// Otherwise an argument is named for the first op that uses it, which for
@@ -194,13 +223,15 @@ struct LegalizeTensors
     if (hasCalls && failed(runPipeline(inliner, module)))
       return signalPassFailure();
 
+    bool isForGpu = module->hasAttr(plan::targetAttrName);
     for (auto function : module.getOps<func::FuncOp>()) {
       legalizeTensors(function);
       nameByPosition(function);
-      function.walk([&](tensor::ReshapeOp op) {
-        emitError(op.getLoc(), "tensor.reshape cannot run: its extents are a "
-                               "tensor's values, which the host never reads");
-        signalPassFailure();
+      function.walk([&](Operation *op) {
+        if (StringRef reason = obstacleTo(op, isForGpu); !reason.empty()) {
+          emitError(op->getLoc()) << op->getName() << " cannot run: " << reason;
+          signalPassFailure();
+        }
       });
       // An error that comes after bufferization can then name these.
       function.walk([](Operation *op) {

@@ -43,6 +43,7 @@ static void fuse(Operation *function, bool cameFromLinalg) {
     IRRewriter rewriter(function);
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, function);
+    populateEpiloguePatterns(patterns);
     populateReshapePatterns(patterns);
     populateExtentPatterns(patterns);
     populateMathAlgebraicSimplificationPatterns(patterns);
@@ -58,6 +59,7 @@ static void convert(FunctionOpInterface function) {
   if (!function->walk(stop).wasInterrupted())
     return fuse(function, /*cameFromLinalg=*/false);
   narrowDoubles(function);
+  function->walk(storeSplatOperands);
   normalizeLinalg(function);
   raiseEach(function, raiseContraction);
   // A contraction may leave a transpose or a widening beside its GEMM.

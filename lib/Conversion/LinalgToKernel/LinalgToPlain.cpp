@@ -200,8 +200,9 @@ struct LinalgToPlain : kernel::impl::LinalgToPlainPassBase<LinalgToPlain> {
     } else if (!reference) {
       emitRemark(op.getLoc())
           << op->getName()
-          << " gets a plain kernel, which is not tuned: it is not a "
-             "contraction, elementwise work or a row reduction on floats";
+          << " gets a plain kernel, which is not tuned; tuned ones take "
+             "elementwise work on floats, and contractions and row reductions "
+             "on tensors of them";
     }
     (fault.empty() ? op.getOperation() : plain.getOperation())->erase();
   }

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -186,6 +187,14 @@ bool RowWork::match() {
       return false;
     }
   }
+  // A reduction of broadcasts alone does far more work than it reads.
+  if (!reduced.empty() && llvm::none_of(inputs, [&](const Use &input) {
+        return !op.isDpsInit(input.operand) &&
+               llvm::set_is_subset(
+                   outs[0].positions,
+                   DenseSet<int64_t>(llvm::from_range, input.positions));
+      }))
+    return false;
   // Where the output has a static 1, an input must not have a dynamic extent.
   return llvm::all_of(inputs, [&](const Use &input) {
     return llvm::all_of(input.positions, [&](int64_t position) {

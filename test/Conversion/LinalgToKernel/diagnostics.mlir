@@ -67,6 +67,27 @@ func.func @shape_from_data(%x: tensor<?xf32>, %shape: tensor<2xi64>) -> tensor<?
 
 // -----
 
+func.func @loop(%x: tensor<8xf32>, %count: index) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  // expected-error @+1 {{scf.for cannot run: a launch plan has no loops}}
+  %y = scf.for %i = %c0 to %count step %c1 iter_args(%old = %x) -> tensor<8xf32> {
+    %new = math.tanh %old : tensor<8xf32>
+    scf.yield %new : tensor<8xf32>
+  }
+  return %y : tensor<8xf32>
+}
+
+// -----
+
+func.func @gather(%x: tensor<8xf32>, %at: tensor<3x1xi32>) -> tensor<3xf32> {
+  // expected-error @+1 {{tensor.gather cannot run: it has no lowering from tensors to memory}}
+  %y = tensor.gather %x[%at] gather_dims([0]) : (tensor<8xf32>, tensor<3x1xi32>) -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+
+// -----
+
 func.func @elided(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @+1 {{the module has no values for the constant dense_resource<__elided__>}}
   %w = arith.constant dense_resource<__elided__> : tensor<4xf32>

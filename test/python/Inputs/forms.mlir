@@ -202,3 +202,56 @@ func.func @splat_weights(%x: tensor<5x16xf16>) -> tensor<5x8xf32> {
   %y = kernel.gemm ins(%x, %w : tensor<5x16xf16>, tensor<16x8xf16>) outs(%empty : tensor<5x8xf32>)
   return %y : tensor<5x8xf32>
 }
+
+func.func @splat_operand(%x: tensor<5x16xf16>) -> tensor<5x8xf32> {
+  %w = arith.constant dense<0.5> : tensor<8x16xf16>
+  %zero = arith.constant dense<0.0> : tensor<5x8xf32>
+  %empty = tensor.empty() : tensor<16x8xf16>
+  %t = linalg.transpose ins(%w : tensor<8x16xf16>) outs(%empty : tensor<16x8xf16>) permutation = [1, 0]
+  %y = linalg.matmul ins(%x, %t : tensor<5x16xf16>, tensor<16x8xf16>) outs(%zero : tensor<5x8xf32>) -> tensor<5x8xf32>
+  return %y : tensor<5x8xf32>
+}
+
+func.func @summed_over_a_batch(%a: tensor<3x5x16xf16>, %b: tensor<3x16x8xf16>) -> tensor<5x8xf32> {
+  %zero = arith.constant dense<0.0> : tensor<5x8xf32>
+  %y = linalg.batch_reduce_matmul ins(%a, %b : tensor<3x5x16xf16>, tensor<3x16x8xf16>)
+      outs(%zero : tensor<5x8xf32>) -> tensor<5x8xf32>
+  return %y : tensor<5x8xf32>
+}
+
+func.func @distances(%a: tensor<5x16xf32>, %b: tensor<8x16xf32>) -> tensor<5x8xf32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<5x8xf32>
+  %start = linalg.fill ins(%zero : f32) outs(%empty : tensor<5x8xf32>) -> tensor<5x8xf32>
+  %y = linalg.generic {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>],
+                       iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<5x16xf32>, tensor<8x16xf32>) outs(%start : tensor<5x8xf32>) {
+  ^bb0(%p: f32, %q: f32, %sum: f32):
+    %0 = arith.subf %p, %q : f32
+    %1 = math.absf %0 : f32
+    %2 = arith.addf %sum, %1 : f32
+    linalg.yield %2 : f32
+  } -> tensor<5x8xf32>
+  return %y : tensor<5x8xf32>
+}
+
+func.func @mapped_and_padded(%x: tensor<5x8xf32>, %y: tensor<5x8xf32>) -> tensor<5x11xf32> {
+  %three = arith.constant 3.0 : f32
+  %products = linalg.map { arith.mulf } ins(%x, %y : tensor<5x8xf32>, tensor<5x8xf32>) outs(%x : tensor<5x8xf32>)
+  %padded = tensor.pad %products low[0, 1] high[0, 2] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %three : f32
+  } : tensor<5x8xf32> to tensor<5x11xf32>
+  return %padded : tensor<5x11xf32>
+}
+
+func.func @dynamic_columns(%a: tensor<?x?xf16>, %b: tensor<?x?xf16>, %c: tensor<?x?xf16>) -> tensor<?x?xf16> {
+  %y = linalg.matmul ins(%a, %b : tensor<?x?xf16>, tensor<?x?xf16>) outs(%c : tensor<?x?xf16>) -> tensor<?x?xf16>
+  return %y : tensor<?x?xf16>
+}
+
+func.func @packed(%x: tensor<16x32xf32>) -> tensor<2x4x8x8xf32> {
+  %empty = tensor.empty() : tensor<2x4x8x8xf32>
+  %y = linalg.pack %x inner_dims_pos = [0, 1] inner_tiles = [8, 8] into %empty : tensor<16x32xf32> -> tensor<2x4x8x8xf32>
+  return %y : tensor<2x4x8x8xf32>
+}

@@ -30,7 +30,7 @@ def case(shape: tuple[int, ...], gated: bool = False) -> Case:
     def ours(inputs: list[Tensor], config: object) -> Any:
         if config is not None:
             raise ValueError("rms_norm takes no config")
-        return km.rms_norm(*inputs[:2], gate=inputs[2] if gated else None)
+        return km.rms_norm(inputs[0], inputs[1], gate=inputs[2] if gated else None)
 
     return Case(
         group="norm",

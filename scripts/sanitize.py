@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 TOOLS = ("memcheck", "racecheck", "synccheck")
-KERNELS = "regex=gemm|delta|activation|copy_(b?f16|e4m3|f32)"
+KERNELS = "regex=gemm|delta|activation|rows_|copy_(b?f16|e4m3|f32)"
 
 
 def run_each_schedule() -> None:
@@ -25,6 +25,8 @@ def run_each_schedule() -> None:
             km.silu_and_mul(randn(33, 2 * 1001))
             km.silu_and_mul_block_quant(randn(33, 512))
             km.gemm(randn(200, 520), randn(328, 520).T, bias=randn(328))
+            for width in (100, 4096, 20000):
+                km.rms_norm(randn(5, width), randn(width), residual=randn(5, width))
             km.gemm(randn(131, 67), randn(67, 259))
             km.gemm(randn(70, 100, dtype=torch.float32), randn(100, 90, dtype=torch.float32))
             for config in ({"stages": 0}, {"stages": 2}):

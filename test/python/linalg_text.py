@@ -63,6 +63,6 @@ def check(function: Any, arguments: Sequence[object], expected: torch.Tensor, to
     for actual in results:
         assert actual.shape == expected.shape
         if actual.is_floating_point():
-            assert_close(torch.atleast_1d(actual), torch.atleast_1d(expected.cpu().double()), tolerance)
+            assert_close(actual[None], expected.cpu().double()[None], tolerance)
         else:
             assert torch.equal(actual, expected.cpu())

@@ -167,7 +167,8 @@ def test_an_index_out_of_bounds_reads_zero() -> None:
 )
 def test_wrong_extents_are_refused(name: str, shapes: list[tuple[int, ...]], message: str, on_reference: bool) -> None:
     arguments = [x.cpu() if on_reference else x for x in floats(*shapes)]
-    with km.options(**{"backend": "reference"} if on_reference else {}), pytest.raises(ValueError, match=message):
+    options: dict[str, Any] = {"backend": "reference"} if on_reference else {}
+    with km.options(**options), pytest.raises(ValueError, match=message):
         form(name)(*arguments)
 
 
@@ -200,7 +201,7 @@ def test_modules_that_differ_only_in_weights_are_cached_apart(cache: Path) -> No
 @needs_build
 def test_weights_in_bytecode_are_never_text(cache: Path) -> None:
     x, weights = halves((3, 64), (256, 64))
-    command = [BUILD / "bin/kernel-opt", "--emit-bytecode"]
+    command = [str(BUILD / "bin/kernel-opt"), "--emit-bytecode"]
     bytecode = subprocess.run(command, input=with_weights(weights).encode(), capture_output=True, check=True).stdout
     module = km.compile(bytecode)
     check(module, (x,), x.double() @ weights.double().T)

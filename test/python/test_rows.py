@@ -61,8 +61,9 @@ def test_accesses_are_wide_and_a_row_is_read_once(simulator: None) -> None:
     ],
 )
 def test_a_wrong_argument_is_named(changes: dict[str, Any], error: type[Exception], message: str) -> None:
+    arguments: dict[str, Any] = {"x": torch.ones(3, 8), "weight": torch.ones(8)}
     with pytest.raises(error, match=message):
-        km.rms_norm(**{"x": torch.ones(3, 8), "weight": torch.ones(8)} | changes)
+        km.rms_norm(**arguments | changes)
 
 
 def test_outputs_may_not_overlap(backend: str) -> None:

@@ -25,6 +25,17 @@ def test_a_norm_in_place_at_any_width(width: int, ptx_backend: str) -> None:
     assert_close(x, normalised(total, weight), 1.5e-3)
 
 
+def test_rows_change_from_call_to_call(ptx_backend: str) -> None:
+    weight = torch.randn(48)
+    for rows in (2, 3, 5, 70, 1, 0, 9):
+        x, gate, residual = (torch.randn(rows, 48) for _ in range(3))
+        expected = normalised(x + residual, weight) * gate.sigmoid()
+        actual = km.rms_norm(x, weight, gate=gate, activation="sigmoid", residual=residual)
+        torch.testing.assert_close(actual, expected.float())
+    with pytest.raises(ValueError, match="gate"):
+        km.rms_norm(x, weight, gate=gate[:1], activation="sigmoid", residual=residual)
+
+
 def test_views_of_any_strides(backend: str) -> None:
     x, gate = torch.randn(5, 9, 300).half()[:, 1:4, 3:131], torch.randn(128, 3, 5).half().permute(2, 1, 0)
     weight, whole = torch.randn(256)[::2], torch.zeros(5, 3, 136, dtype=F16)

@@ -199,10 +199,13 @@ Expected<std::unique_ptr<Runner>> Runner::onDevice(MemoryBufferRef file,
               runtime::defaultTarget(driver.device()).moveInto(target))
         return error;
     std::shared_ptr<Compilation> compilation;
-    if (Error error = Compilation::create(
-                          file.getBuffer(),
-                          {target.str(), file.getBufferIdentifier().str()})
-                          .moveInto(compilation))
+    // The simulator's reports name the source lines.
+    bool lineInfo = driver.checksMemory();
+    if (Error error =
+            Compilation::create(
+                file.getBuffer(),
+                {target.str(), file.getBufferIdentifier().str(), lineInfo})
+                .moveInto(compilation))
       return error;
     errs() << compilation->remarks();
     bundle.programs = compilation->programs();

@@ -26,6 +26,9 @@ class RmsNorm(Arguments):
     activation: str
     weight_shift: float
 
+    def is_resizable(self) -> bool:
+        return True
+
     def outputs(self) -> dict[str, Shape]:
         """`kernel.rows` takes more than this op does: it broadcasts, and reads e4m3."""
         if self.activation not in _GATES:

@@ -105,8 +105,8 @@ def _bytes(source: str) -> bytes:
 class Compilation:
     """A module compiled as far as its plans. Each kernel is finished on request."""
 
-    def __init__(self, source: str, target: str) -> None:
-        self._handle = _library.compile(_bytes(source), target)
+    def __init__(self, source: str, target: str, line_info: bool = False) -> None:
+        self._handle = _library.compile(_bytes(source), target, line_info)
 
     def programs(self) -> list[Program]:
         return _programs(_library.programs(self._handle))
@@ -148,6 +148,11 @@ def complete_extents(plan: str, extents: Sequence[Sequence[int]]) -> list[list[i
 
 def target_name(spelling: str) -> str:
     return str(_library.target_name(spelling))
+
+
+def shared_bytes(target: str) -> int:
+    """The most that one block can have."""
+    return int(_library.shared_bytes(target))
 
 
 def lay_out_tiles(source: str, stages: int, locations: bool) -> str:
@@ -250,6 +255,23 @@ def bind(runner: Runner, operands: Sequence[object], overlap: bool) -> tuple[Cal
     """Returns a function of the call's tensors, its workspace's size, its kernels' names and its address."""
     run, workspace_bytes, kernels, address = _library.bind(runner.handle, operands, overlap)
     return functools.partial(runner.call, run), workspace_bytes, [str(kernel) for kernel in kernels], address
+
+
+def without_rows(signature: bytes) -> bytes:
+    """What calls have in common that differ only in each tensor's first extent above 1."""
+    return bytes(_library.without_rows(signature))
+
+
+def bind_resizable(
+    runner: Runner,
+    operands: Sequence[object],
+    overlap: bool,
+    rows: Sequence[Sequence[int]],
+    growths: Sequence[Sequence[int]],
+) -> tuple[Handle, int]:
+    """Returns a `ResizableCall` of `native/Resize.h`, and its address."""
+    owner, address = _library.bind_resizable(runner.handle, operands, overlap, rows, growths)
+    return owner, address
 
 
 def repeaters(

@@ -8,6 +8,10 @@
 
 namespace mlir::kernel::runtime {
 
+/// One of the opcodes before `Select`. Returns false on overflow, division by
+/// zero or a shift out of range.
+bool compute(Opcode opcode, int64_t a, int64_t b, int64_t &result);
+
 /// It lives on the stack: the inline sizes hold any single op's plan.
 struct Evaluation {
   static constexpr unsigned tensorMapWords = sizeof(TensorMap) / 8;
@@ -36,6 +40,8 @@ struct Evaluation {
   /// Callers may ask about workspace and kernels before they have addresses,
   /// and then overlap means nothing.
   bool hasRealAddresses = false;
+  /// The addresses of the program's constants, if it is on a device.
+  llvm::ArrayRef<uint64_t> constants;
 
   /// Checks the arguments and runs the program of a verified plan.
   llvm::Error run(const Plan &plan, llvm::ArrayRef<Argument> arguments,

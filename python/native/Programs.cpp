@@ -3,6 +3,7 @@
 #include "Bindings.h"
 #include "Refusal.h"
 
+#include "kernel-mlir/Runtime/Extents.h"
 #include "kernel-mlir/Simulator/Simulator.h"
 #include "kernel-mlir/Support/GpuTarget.h"
 #include "kernel-mlir/Target/Compiler.h"
@@ -30,8 +31,9 @@ struct MissingImage : llvm::ErrorInfo<MissingImage, llvm::StringError> {
 /// Name, PTX, cubin, block, cluster and shared bytes.
 using PyImage =
     ffi::Tuple<String, String, Bytes, Array<int64_t>, Array<int64_t>, int64_t>;
-/// Target, plan as JSON, and images.
-using PyProgram = ffi::Tuple<String, String, Array<PyImage>>;
+/// Target, plan as JSON, images, and a handle for each constant.
+using PyProgram =
+    ffi::Tuple<String, String, Array<PyImage>, Array<ffi::ObjectRef>>;
 } // namespace
 
 void raise(llvm::Error error, const char *kind) {
@@ -71,7 +73,11 @@ static Array<PyProgram> toPython(llvm::ArrayRef<Program> programs) {
     Array<PyImage> images;
     for (const KernelImage &image : program.images)
       images.push_back(toPython(image));
-    result.push_back(PyProgram(program.target, print(program.plan), images));
+    Array<ffi::ObjectRef> constants;
+    for (const Constant &constant : program.constants)
+      constants.push_back(wrap(constant));
+    result.push_back(
+        PyProgram(program.target, print(program.plan), images, constants));
   }
   return result;
 }
@@ -82,6 +88,9 @@ static Program fromPython(const PyProgram &given) {
   Program program{given.get<0>(), take(Plan::fromJSON(plan), valueError), {}};
   for (const PyImage &image : given.get<2>())
     program.images.push_back(fromPython(image));
+  for (const ffi::ObjectRef &constant : given.get<3>())
+    program.constants.push_back(
+        unwrap<const std::string>(constant.as<Handle>()));
   return program;
 }
 
@@ -102,12 +111,41 @@ static int sharedBytes(const String &target) {
   return take(GpuTarget::lookup(view(target)), valueError).sharedBytes;
 }
 
-static ffi::ObjectRef compile(const String &source, const String &target,
+static ffi::ObjectRef compile(const Bytes &source, const String &target,
                               bool lineInfo) {
   return wrap<Compilation>(
       take(Compilation::create(view(source),
                                {.target = target, .lineInfo = lineInfo}),
            compileError));
+}
+
+static String remarks(const Handle *compilation) {
+  return llvm::json::fixUTF8(unwrap<Compilation>(compilation)->remarks());
+}
+
+static int64_t constantBytes(const Handle *constant) {
+  return std::ssize(*unwrap<const std::string>(constant));
+}
+
+static ffi::ObjectRef parsePlan(const String &text) {
+  llvm::json::Value plan = take(llvm::json::parse(view(text)), valueError);
+  return wrap(std::make_shared<Plan>(take(Plan::fromJSON(plan), valueError)));
+}
+
+static Array<Array<int64_t>>
+completeExtents(const Handle *handle, const Array<Array<int64_t>> &given) {
+  std::shared_ptr<Plan> plan = unwrap<Plan>(handle);
+  std::vector<std::vector<int64_t>> extents;
+  for (auto [d, parameter] : llvm::enumerate(plan->parameters)) {
+    Array<int64_t> shape = given[int64_t(d)];
+    extents.emplace_back(shape.begin(), shape.end())
+        .resize(parameter.extents.size(), Parameter::dynamic);
+  }
+  inferExtents(*plan, extents);
+  Array<Array<int64_t>> result;
+  for (const std::vector<int64_t> &shape : extents)
+    result.push_back(Array<int64_t>(shape));
+  return result;
 }
 
 static Array<PyProgram> programs(const Handle *compilation) {
@@ -228,17 +266,15 @@ static void provide(const Handle *runner, const String &kernel,
   images.byName.emplace(kernel, fromPython(image));
 }
 
-/// For each function, a plan that holds only its signature, and its runner.
-static Array<Array<ffi::Any>> reference(const String &source) {
+/// For each function, a plan that holds only its checks, and its runner.
+static Array<Array<ffi::Any>> reference(const Bytes &source) {
   Array<Array<ffi::Any>> result;
   for (auto &function :
        take(ReferenceFunction::compile(view(source)), compileError)) {
-    Plan signature;
-    signature.name = function->name();
-    signature.parameters = function->parameters();
+    String plan = print(function->plan());
     auto runner = std::make_shared<Runner>();
     runner->reference = std::move(function);
-    result.push_back({print(signature), wrap(runner)});
+    result.push_back({plan, wrap(runner)});
   }
   return result;
 }
@@ -253,6 +289,10 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(refusal, refusalOf)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(target_name, targetName)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(shared_bytes, sharedBytes)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(remarks, remarks)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(constant_bytes, constantBytes)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(parse_plan, parsePlan)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(complete_extents, completeExtents)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(kernel_ir, kernelIR)

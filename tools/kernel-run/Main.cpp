@@ -179,7 +179,7 @@ int mlir::kernel::kernelRunMain(int argc, char **argv) {
     orExit(findParameter(runner->parameters(), name));
 
   std::vector<HostTensor> tensors =
-      orExit(makeArguments(runner->parameters(), extents, inputs, flags.seed));
+      orExit(makeArguments(runner->plan(), extents, inputs, flags.seed));
   outs() << runner->describe() << "\n";
   printArguments(tensors);
   outs().flush();

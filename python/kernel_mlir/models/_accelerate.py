@@ -26,7 +26,9 @@ def accelerate(model: Model) -> Model:
     layers: dict[str, Module] = dict(model.named_modules())
     left_alone: dict[str, list[str]] = {}
     for name, layer in layers.items():
-        kind = next((kind for kind in (_switch_delta_rule, _switch_experts, _switch_mlp) if kind.is_candidate(layer)), None)
+        kind = next(
+            (kind for kind in (_switch_delta_rule, _switch_experts, _switch_mlp) if kind.is_candidate(layer)), None
+        )
         if kind is None or "uses_kernel_mlir" in vars(layer):
             continue
         try:

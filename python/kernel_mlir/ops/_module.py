@@ -1,4 +1,4 @@
-"""A user's own module of `kernel` ops, as a callable."""
+"""A user's own module of `kernel` ops or linalg, as a callable."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ from ..dispatch._op import Arguments, Dispatch, Op, Shape
 from ..frameworks._frameworks import Array
 from ..ir._ir import Function
 from ..ir._tensor import MLIR_TYPES, Tensor
-from ..runtime import _cache, _options, _programs
+from ..runtime import _cache, _native, _options, _programs
 
 Parameter = dict[str, Any]
 """As a plan's JSON has it."""
 
 _DYNAMIC = -(2**63)
+_BYTECODE_MAGIC = b"ML\xefR"
+_LONGEST_PLAIN_TEXT = 1 << 24
 
 _lock = threading.Lock()
 _dispatchers: dict[str, Dispatch] = {}
@@ -41,6 +43,7 @@ class _Call(Arguments):
     source: str
     name: str
     parameters: Sequence[Parameter]
+    plan: str
 
     def _values(self) -> Iterator[tuple[str, Parameter, Any]]:
         for index, parameter in enumerate(self.parameters):
@@ -54,9 +57,17 @@ class _Call(Arguments):
                 value.require_shape(*("?" if n == _DYNAMIC else n for n in parameter["extents"]))
                 for named, extent in zip(parameter["named_extents"], value.shape):
                     known.setdefault(named["name"], extent - named["offset"])
+        shapes = [
+            value.shape if isinstance(value, Tensor) else _named_extents(parameter, known)
+            for _, parameter, value in self._values()
+        ]
+        # Names keep a tracer's extents symbolic, but cannot say that one is the product of two others.
+        if any(map(_has_unknown, shapes)):
+            inferred = _native.complete_extents(self.plan, [[int(n) for n in shape] for shape in shapes])
+            shapes = [tuple(new) if _has_unknown(old) else old for old, new in zip(shapes, inferred)]
         return {
-            field: Shape(value.shape, value.dtype) if value else _result_shape(parameter, known)
-            for field, parameter, value in self._values()
+            field: Shape(shape, value.dtype) if value else _result_shape(parameter, shape)
+            for (field, parameter, value), shape in zip(self._values(), shapes)
             if _is_output(parameter)
         }
 
@@ -82,17 +93,27 @@ def _kind(parameter: Parameter) -> str:
 
 
 def _dtypes(parameter: Parameter) -> list[str]:
+    if parameter["role"] == "bool":
+        return ["bool"]
     return [dtype for dtype, spelling in MLIR_TYPES.items() if spelling == parameter["type"]]
 
 
-def _result_shape(parameter: Parameter, known: Mapping[str, int]) -> Shape:
+def _named_extents(parameter: Parameter, known: Mapping[str, int]) -> tuple[int, ...]:
     extents = list(parameter["extents"])
     for d, named in enumerate(parameter["named_extents"]):
         if extents[d] == _DYNAMIC and named["name"] and named["name"] in known:
             extents[d] = known[named["name"]] + named["offset"]
-    if not parameter["result"] or _DYNAMIC in extents:
+    return tuple(extents)
+
+
+def _has_unknown(extents: Sequence[int]) -> bool:
+    return any(type(n) is int and n == _DYNAMIC for n in extents)
+
+
+def _result_shape(parameter: Parameter, extents: tuple[int, ...]) -> Shape:
+    if not parameter["result"] or _has_unknown(extents):
         raise TypeError(f"{parameter['name']} must be given: the other arguments do not determine it")
-    return Shape(tuple(extents), _dtypes(parameter)[0])
+    return Shape(extents, _dtypes(parameter)[0])
 
 
 class CompiledFunction:
@@ -114,6 +135,7 @@ class CompiledFunction:
                 "source": source,
                 "name": self.name,
                 "parameters": self._parameters,
+                "plan": json.dumps(plan),
             },
         )
         # The name follows from the text, so an exported program finds its op in any process that compiles it.
@@ -160,17 +182,23 @@ class CompiledModule:
 
 def plain_text(text: str) -> str:
     """However its file was saved, a module has one text, by which its bundle and cache entry are found."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return _native.Bulky.of(text.encode()) if len(text) > _LONGEST_PLAIN_TEXT else text
 
 
-def compile(mlir_text: str) -> CompiledModule:
-    """Turns a module of `kernel` ops into a callable, or raises `CompileError`.
+def compile(mlir_text: str | bytes) -> CompiledModule:
+    """Turns a module of `kernel` ops or linalg into a callable, or raises `CompileError`.
 
+    The module is text or MLIR bytecode, which suits one that holds weights.
     Like any op, each call takes its backend from its tensors and the options.
     """
-    if not isinstance(mlir_text, str):
-        raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str")
-    source, options = plain_text(mlir_text), _options.current()
+    if isinstance(mlir_text, str):
+        source = plain_text(mlir_text)
+    elif isinstance(mlir_text, bytes) and mlir_text.startswith(_BYTECODE_MAGIC):
+        source = _native.Bulky.of(mlir_text)
+    else:
+        raise TypeError(f"mlir_text has type {type(mlir_text).__name__}; it must be a str, or bytes of MLIR bytecode")
+    options = _options.current()
     # Signatures are the same on every backend, so the likeliest one gives them.
     if target := _programs.likely_target(options):
         plans = [json.loads(program.plan) for program in _programs.find_module(source, target, options).programs]

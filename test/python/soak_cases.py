@@ -75,6 +75,55 @@ def gated_gemm(draw, dtype):
     return Case(f"{len(x)} rows", partial(km.gated_gemm, x, w), lambda: gated(x.double() @ w.double().T, "silu"), 4e-3)
 
 
+def in_blocks(*shape, rows=128):
+    """e4m3 values, their scales, and the product of the two."""
+    values = torch.randn(shape).to(FP8)
+    scales = (0.5 + torch.rand(*shape[:-2], shape[-2] // rows, shape[-1] // 128)) / shape[-1] ** 0.25
+    return values, scales, values.float() * scales.repeat_interleave(rows, -2).repeat_interleave(128, -1)
+
+
+def scaled_gemm(draw, dtype, quantises=False):
+    x, scale_x, real_x = in_blocks(between(draw, 1, 5000), 1024, rows=1)
+    w, scale_w, real_w = in_blocks(4096, 1024)
+    if not quantises:
+        call = partial(km.gemm, x, w.T, scale_a=scale_x, scale_b=scale_w.T)
+        return Case(f"{len(x)} rows", call, lambda: real_x.double() @ real_w.double().T, 4e-3)
+
+    def expected():
+        y = gated(real_x.double() @ real_w.double().T, "silu").unflatten(1, (-1, 128))
+        return (448 * y / y.abs().amax(-1, keepdim=True)).flatten(1)
+
+    call = partial(km.gated_gemm, x, w, scale_x=scale_x, scale_w=scale_w, quantize=True)
+    return Case(f"{len(x)} rows", call, expected, 4e-2)
+
+
+def grouped_gemm(draw, dtype):
+    sizes = [draw.choice([0, between(draw, 1, 600)]) for _ in range(23)] + [1]
+    a, b = torch.randn(sum(sizes), 520, dtype=dtype), torch.randn(24, 1000, 520, dtype=dtype).mT
+    call = partial(km.grouped_gemm, a, b, offsets(sizes, torch.int32)[1:])
+    return Case(
+        f"{len(a)} rows", call, lambda: torch.cat([x.double() @ w.double() for x, w in zip(a.split(sizes), b)]), 4e-3
+    )
+
+
+def experts(draw, dtype, is_scaled=False):
+    x = torch.randn(between(draw, 1, 3000), 1024, dtype=dtype)
+    weights, ids = (torch.rand(len(x), 16) * torch.linspace(1, 0.5, 16)).topk(4)
+    (w13, w13_scale, real_13), (w2, w2_scale, real_2) = in_blocks(16, 768, 1024), in_blocks(16, 1024, 384)
+    scales = {"w13_scale": w13_scale / 8, "w2_scale": w2_scale} if is_scaled else {}
+    real_13 /= 8
+    if not is_scaled:
+        w13, w2 = real_13, real_2 = real_13.to(dtype), real_2.to(dtype)
+
+    def expected():
+        shares = torch.zeros(len(x), 16).scatter_(1, ids, weights).double()
+        each = (gated(x.double() @ up.double().T, "silu") @ down.double().T for up, down in zip(real_13, real_2))
+        return sum(share[:, None] * y for share, y in zip(shares.T, each))
+
+    call = partial(km.fused_experts, x, w13, w2, weights, ids, **scales)
+    return Case(f"{len(x)} tokens", call, expected, 7e-2 if is_scaled else 9e-3)
+
+
 def chunked_delta_rule(q, k, v, g, beta, initial_state, cu_seqlens):
     """In f64, 256 tokens at a time: the oracle's token by token would take minutes."""
     q, k = (x.double().repeat_interleave(v.shape[1] // x.shape[1], dim=1) for x in (q, k))
@@ -194,6 +243,11 @@ SCHEDULES = {
     "e4m3 gemm": Schedule(partial(gemm, element=FP8), "gemm_e4m3", ("sm_89", "sm_90a")),
     "f32 gemm": Schedule(partial(gemm, rows=(500, 1500), k=128, element=F32), "fma"),
     "gated gemm": Schedule(gated_gemm, "gated_gemm"),
+    "block-scaled gemm": Schedule(scaled_gemm, "scaled_gemm", ("sm_89", "sm_90a")),
+    "quantising gemm": Schedule(partial(scaled_gemm, quantises=True), "scaled_gated|quantise", ("sm_89", "sm_90a")),
+    "grouped gemm": Schedule(grouped_gemm, "grouped_gemm"),
+    "experts": Schedule(experts, "sum_choices"),
+    "block-scaled experts": Schedule(partial(experts, is_scaled=True), "sum_choices", ("sm_89", "sm_90a")),
     "delta rule": Schedule(delta_rule, "delta_rule"),
     "narrow delta rule": Schedule(partial(delta_rule, config={"value_slice": 64}), "x64$", HOPPER),
     "unsplit delta rule": Schedule(partial(delta_rule, heads=(16, 32), batch_invariant=True), "x128$", HOPPER),

@@ -17,11 +17,14 @@ SMALL = {"vocab_size": 64, "hidden_size": 64, "intermediate_size": 96, "num_hidd
 SMALL |= {"num_attention_heads": 2, "num_key_value_heads": 2}
 DELTA = {"linear_num_key_heads": 1, "linear_num_value_heads": 2, "linear_key_head_dim": 32, "linear_value_head_dim": 64}
 DELTA |= {"layer_types": ["linear_attention", "full_attention"]}
+EXPERTS = {"num_experts": 4, "num_experts_per_tok": 4, "moe_intermediate_size": 40}
+"""Every token takes every expert, so that no rounding can change a route."""
 MODELS = {
     "llama": {},
     "gemma": {"head_dim": 32},
     "phi3": {},
     "qwen3_5_text": DELTA,
+    "qwen3_5_moe_text": DELTA | EXPERTS | {"shared_expert_intermediate_size": 32},
     "qwen3_next": DELTA | {"mlp_only_layers": [0, 1]},
 }
 
@@ -48,8 +51,19 @@ def test_outputs_stay_the_same(name):
     mlir = km.inspect(after, tokens).mlir
     assert "@gated_gemm" in mlir
     assert ("@delta_rule" in mlir) == name.startswith("qwen")
+    assert ("@fused_experts" in mlir) == ("moe" in name)
     with pytest.raises(ValueError, match="calls no kernel_mlir op"):
         km.inspect(before, tokens)
+
+
+def test_experts_that_do_anything_else_run_their_own_code():
+    model = make("qwen3_5_moe_text")
+    model.layers[1].mlp.experts._apply_gate = lambda both: both[..., :40]
+    with pytest.warns(UserWarning, match="layers.1.mlp.experts: it has a gate of its own"):
+        experts = km.accelerate(model).layers[0].mlp.experts.float()
+    weights, ids = torch.rand(3, 4).topk(2)
+    with pytest.warns(UserWarning, match="its input has type torch.float32"):
+        assert experts(torch.randn(3, 64), ids, weights).dtype == torch.float32
 
 
 def test_a_switched_layer_compiles_with_our_ops():

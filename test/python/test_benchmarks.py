@@ -17,12 +17,14 @@ from benchmarks import (
     command,
     delta_decode,
     delta_rule,
+    experts,
     exported,
     fit_costs,
     gemm,
     gemm_rows,
     harness,
     norm,
+    scaled_gemm,
     workloads,
 )
 
@@ -177,4 +179,13 @@ def test_a_resized_export_is_the_block_that_its_peer_runs(name: str) -> None:
 @pytest.mark.parametrize("gated", [False, True])
 def test_a_norm_case_is_right(gated: bool) -> None:
     case = norm.case((3, 64), gated)
+    assert harness.measure(case, harness.our_contenders(case, [], False), 1, "cpu")[harness.OURS].failure is None
+
+
+@pytest.mark.parametrize(
+    "case",
+    [scaled_gemm.case((3, 200, 256)), *(experts.case((5, 4, 2, 128, 128), is_scaled=s) for s in (False, True))],
+    ids=lambda case: case.group,
+)
+def test_block_scaled_and_expert_cases_are_right(case: harness.Case) -> None:
     assert harness.measure(case, harness.our_contenders(case, [], False), 1, "cpu")[harness.OURS].failure is None

@@ -21,6 +21,9 @@ def everything(x, w, pool, indices):
     values, scales = km.silu_and_mul_block_quant(hidden, 32, limit=7.0)
     logits = km.softcap_inplace_logits(km.gemm(x, w.T, out_dtype=torch.float32), 30.0)
     hidden = km.rms_norm(hidden, w[:64, 0], gate=hidden, residual=hidden.clone())
+    routes = logits[:, :2].topk(1)
+    mixed = km.fused_experts(x, w.view(2, 64, 32), w[:64].view(2, 32, 32), *routes)
+    grouped = km.grouped_gemm(x, w[:32][None], indices * len(x))
     q = hidden.view(-1, 2, 32)
     pooled = km.chunk_gated_delta_rule(
         q, q, q, initial_state=pool, output_state=pool, state_indices=indices, use_qk_l2norm_in_kernel=True
@@ -28,7 +31,17 @@ def everything(x, w, pool, indices):
     batched = fla.chunk_gated_delta_rule(
         *[q[None]] * 3, None, None, output_final_state=True, use_qk_l2norm_in_kernel=True
     )
-    return values.float(), scales, logits, km.softcap_out(x, 2.0), pooled, *batched
+    return (
+        values.float(),
+        scales,
+        logits,
+        km.softcap_out(x, 2.0),
+        pooled,
+        *batched,
+        mixed,
+        grouped,
+        km.quantize_blocks(x, 32)[1],
+    )
 
 
 @pytest.mark.parametrize(("device", "compiler"), COMPILERS)

@@ -150,6 +150,10 @@ public:
       tensor.set(0, 1);
     else if (operand == "cu_seqlens")
       fillBoundaries(tensor);
+    else if (role == "grouped_gemm.offsets")
+      fillEnds(tensor);
+    else if (role == "experts.topk_ids")
+      each([&] { return std::floor(uniform(-1, firstExtent("experts.w13"))); });
     else if (operand == "checkpoint_starts")
       fillCheckpointStarts(tensor);
     else if (operand == "state_indices" || operand == "final_indices" ||
@@ -173,7 +177,8 @@ public:
       each([&] { return uniform(0, 1); });
     else if (operand.starts_with("extras") && tensor.size() == 1)
       each([&] { return uniform(0.5, 1.5); });
-    else if ((role == "gemm.b" || role == "gemm.up") &&
+    else if ((role == "gemm.b" || role == "gemm.up" || role == "experts.w13" ||
+              role == "experts.w2") &&
              tensor.parameter().type != ElementType::E4M3)
       each([&] { return normal(engine) / std::sqrt(tensor.rowSize()); });
     else
@@ -197,6 +202,22 @@ private:
       if (const HostTensor *tensor = withRole(role))
         return tensor->extents()[0];
     return 0;
+  }
+
+  double firstExtent(StringRef role) const {
+    const HostTensor *tensor = withRole(role);
+    return tensor ? double(tensor->extents()[0]) : 0;
+  }
+
+  void fillEnds(HostTensor &tensor) {
+    double rows = std::max(firstExtent("grouped_gemm.a"),
+                           firstExtent("grouped_gemm.out")),
+           end = 0;
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      end = i + 1 == tensor.size() ? rows
+                                   : std::round(uniform(end, (end + rows) / 2));
+      tensor.set(i, end);
+    }
   }
 
   void fillUnitRows(HostTensor &tensor) {

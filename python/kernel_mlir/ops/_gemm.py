@@ -225,7 +225,8 @@ class ScaledGatedGemm(_Product):
         return {"out": Shape((rows, width), self.out.dtype if self.out else BF16)}
 
     def functions(self, outputs: Mapping[str, Tensor]) -> Iterator[Function]:
-        assert self.scale_x and self.scale_w
+        assert self.scale_x
+        assert self.scale_w
         width = outputs["out"].shape[-1]
         up = self.w_up or dataclasses.replace(self.w.rows(width, width), name="w_up")
         gate_scales = self.scale_w.rows(0, width // BLOCK)

@@ -32,11 +32,13 @@ def make_inputs(m: int, n: int, k: int) -> SimpleNamespace:
     return SimpleNamespace(x=x, w=w, scale_x=scale_x, scale_w=scale_w)
 
 
-def peers() -> dict[str, Contender]:
+def peers(rows: int) -> dict[str, Contender]:
+    """cuBLAS takes block scales only for a multiple of four rows."""
+
     def cublas(p: SimpleNamespace) -> torch.Tensor:
         return torch._scaled_mm(p.x, p.w.T, p.scale_x, p.scale_w.T, out_dtype=torch.bfloat16)
 
-    found = {"cuBLAS": Contender(cublas)}
+    found = {} if rows % 4 else {"cuBLAS": Contender(cublas)}
     if deep_gemm := optional("deep_gemm"):
 
         def call(p: SimpleNamespace) -> torch.Tensor:
@@ -57,7 +59,7 @@ def case(shape: tuple[int, ...], group: str = "block-scaled gemm") -> Case:
         expected=lambda p: [widened(p.x, p.scale_x, 1) @ widened(p.w, p.scale_w).T],
         tolerance=4e-3,
         ours=lambda p, config: km.gemm(p.x, p.w.T, scale_a=p.scale_x, scale_b=p.scale_w.T, config=config),
-        peers=peers,
+        peers=lambda: peers(m),
         bytes_moved=(m + n) * k + 2 * m * n,
         flops=2 * m * n * k,
     )

@@ -68,9 +68,9 @@ struct GemmCost {
   /// For each step anywhere on the card: its clock falls as its load grows, and
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
-  /// Once they fill the card, blocks no longer ask for the same bytes at the same time.
-  /// Then L2 takes this instead, more for each tile of rows up to 12, and by
-  /// the 1024th step a share more again.
+  /// Once they fill the card, blocks no longer ask for the same bytes at the
+  /// same time. Then L2 takes this instead, more for each tile of rows up to
+  /// 12, and by the 1024th step a share more again.
   double laterFromL2 = 0, laterApart = 0, drift = 0;
   /// A byte from memory, and what one of `a` or the output counts for.
   double byte = 0, rowBytes = 1;

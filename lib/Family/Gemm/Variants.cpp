@@ -22,10 +22,10 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
                                                    const GpuTarget &gpu) {
   SmallVector<int64_t> rows{1,  1,  2,  3,  4,  6,  8,  12,
                             16, 20, 24, 32, 40, 48, 56, 64};
-  for (int64_t count = 68; count <= 1028; count += count < 516 ? 16 : 32)
+  for (int64_t count = 68; count <= 1028; count += 16)
     rows.push_back(count);
   for (int64_t count = 1100; count < 16384;
-       count += count / (count < 4096 ? 16 : 7))
+       count += count / (count < 4096 ? 32 : 9))
     rows.push_back(count);
   // Servers pad their batches to the sizes of captured graphs, so those count
   // twice.
@@ -43,25 +43,34 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
   return calls;
 }
 
-/// For each choice and call, its cost over the call's least, to a power that
-/// makes one bad call count for more than many near misses. A short call is
-/// forgiven a few hundred nanoseconds.
+/// For each choice and call, how much it hurts to have no better choice.
 using Regrets = std::vector<SmallVector<float, 0>>;
 
+/// `cost` over `least`, squared so many times that one bad call counts for more
+/// than many near misses. A short call is forgiven `slack` cycles.
+static float penalty(float cost, float least, float slack, int squarings) {
+  float ratio = std::min(cost / (least + slack), 8.0F);
+  for (int squaring = 0; squaring < squarings; ++squaring)
+    ratio *= ratio;
+  return ratio;
+}
+
 static Regrets regretsOf(ArrayRef<GemmChoice> choices,
-                         ArrayRef<GemmSizes<int64_t>> calls) {
+                         ArrayRef<GemmSizes<int64_t>> calls,
+                         const GpuTarget &gpu) {
   Regrets regrets(choices.size());
   for (const GemmSizes<int64_t> &call : calls) {
     auto costs = llvm::map_to_vector(choices, [&](const GemmChoice &choice) {
       return float(choice.cost(call));
     });
-    float least = *llvm::min_element(costs) + 1200;
-    for (auto [row, cost] : llvm::zip(regrets, costs)) {
-      float ratio = std::min(cost / least, 100.0F);
-      for (int squaring = 0; squaring < 3; ++squaring)
-        ratio *= ratio;
-      row.push_back(ratio);
-    }
+    float least = *llvm::min_element(costs);
+    // The first term looks after the mean, and the second the worst call on a
+    // whole card.
+    for (auto [row, cost] : llvm::zip(regrets, costs))
+      row.push_back(penalty(cost, least, 1200, 3) +
+                    (call.smCount == gpu.typicalSmCount
+                         ? penalty(cost, least, 2900, 5)
+                         : 0));
   }
   return regrets;
 }
@@ -110,7 +119,7 @@ static SmallVector<size_t> choose(const Regrets &regrets, size_t most) {
 Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
                            ArrayRef<GemmChoice> choices) {
   SmallVector<GemmSizes<int64_t>> calls = sampleCalls(p, b.gpu);
-  Regrets regrets = regretsOf(choices, calls);
+  Regrets regrets = regretsOf(choices, calls, b.gpu);
   SmallVector<size_t> kept = choose(regrets, p.extent(0).constant() ? 1 : 14);
   // A part of a GPU may run no clusters, so something must need none.
   auto needsNoCluster = [&](size_t choice) {
@@ -142,7 +151,7 @@ Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
   for (auto [index, choice] : llvm::enumerate(kept)) {
     int64_t from = INT64_MAX, to = 0;
     for (auto [sample, own, best] : llvm::zip(calls, regrets[choice], least))
-      if (own <= 1.45F * best) {
+      if (own <= 1.8F * best) {
         from = std::min(from, sample.m);
         to = std::max(to, sample.m);
       }

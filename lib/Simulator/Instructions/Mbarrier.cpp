@@ -234,7 +234,8 @@ bool decodeMbarrier(Decoder &d) {
   if (space == Space::Global || space == Space::Parameter)
     d.fail("an mbarrier is in shared memory");
   enum { Init, Wait, Arrive, Expect, Complete };
-  int op = d.expectOneOf({"init", "try_wait", "arrive", "expect_tx", "complete_tx"});
+  int op =
+      d.expectOneOf({"init", "try_wait", "arrive", "expect_tx", "complete_tx"});
   if (op == Init)
     decodeInit(d, space);
   else if (op == Wait)

@@ -317,7 +317,7 @@ def gated_gemm(
     scale_x: Array | None = None,
     scale_w: Array | None = None,
     quantize: bool = False,
-) -> Array | tuple[Array, Array]:
+) -> Array:
     """`gated_activation(x @ w.T)` in one kernel, with no rounding between the two.
 
     `x` is `[..., K]`. `w` is `[2d, K]` with the gate's rows first, or a pair of

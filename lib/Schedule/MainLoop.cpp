@@ -154,9 +154,10 @@ void MainLoop::letPass(Cursor &cursor, const TileWork &work) const {
   });
 }
 
-BlockScales MainLoop::scalesOf(const TileWork &work, const Int &skip,
-                               Shape shape, int64_t slice,
-                               tile::LayoutAttr layout) const {
+std::unique_ptr<BlockScales> MainLoop::scalesOf(const TileWork &work,
+                                                const Int &skip, Shape shape,
+                                                int64_t slice,
+                                                tile::LayoutAttr layout) const {
   int side = weightsSide(), other = 1 - side;
   const Side &weights = sides[side];
   Int first = side ? work.origin.column : Int(work.origin.row + skip);
@@ -170,7 +171,8 @@ BlockScales MainLoop::scalesOf(const TileWork &work, const Int &skip,
   }
   Array rows = rowsOf(other, sides[other].scales[0], work.origin,
                       other ? Int(0) : skip, shape[other]);
-  return {b, rows, other, slices, shape, layout, work.first};
+  return std::make_unique<BlockScales>(b, rows, other, slices, shape, layout,
+                                       work.first);
 }
 
 /// One slice's product is promoted while another warpgroup's runs. Its sums are
@@ -181,7 +183,7 @@ Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
   int64_t slice = scaledSlice(sides[side].each(), side == 0);
   tile::Coordinate shape{rows, sides[1].extent}, part = shape;
   part[side] = slice;
-  BlockScales scales =
+  std::unique_ptr<BlockScales> scales =
       scalesOf(work, skip, shape, slice,
                tile::accumulatorLayout(b.getContext(), part, 4));
   Mma mma(b, /*async=*/true, 4);
@@ -190,7 +192,7 @@ Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
     totals.emplace_back(b, b.full(part, 0));
 
   cursor.forEach(work.count, [&](const Int &step, const Position &at) {
-    Tiles factors = scales.advance(work.first + step);
+    Tiles factors = scales->advance(work.first + step);
     wait(at);
     for (auto [index, total] : llvm::enumerate(totals)) {
       int64_t start = int64_t(index) * slice;
@@ -285,10 +287,10 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
 
   int side = weightsSide();
   int64_t scaled = scaledSlice(sides[side].each(), false);
-  std::unique_ptr<BlockScales> scales(
-      hasScales() ? new BlockScales(scalesOf({origin, 0, count, true, {}}, 0,
-                                             shape, scaled, layout))
-                  : nullptr);
+  std::unique_ptr<BlockScales> scales =
+      hasScales()
+          ? scalesOf({origin, 0, count, true, {}}, 0, shape, scaled, layout)
+          : nullptr;
 
   Tiles first = firstFragments(0);
   Var<Tile> lhs(b, first[0]), rhs(b, first[1]),

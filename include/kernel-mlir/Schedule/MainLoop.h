@@ -101,8 +101,9 @@ private:
   bool hasScales() const { return !sides[0].scales.empty(); }
   int weightsSide() const { return sides[1].isWeights; }
   /// For a team that has `shape` of the tile, from row `skip` on.
-  BlockScales scalesOf(const TileWork &work, const Int &skip, Shape shape,
-                       int64_t slice, tile::LayoutAttr layout) const;
+  std::unique_ptr<BlockScales> scalesOf(const TileWork &work, const Int &skip,
+                                        Shape shape, int64_t slice,
+                                        tile::LayoutAttr layout) const;
   Tile runScaledWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
                       int64_t rows) const;
 

@@ -23,6 +23,11 @@ def flag(variable: str, default: bool) -> bool:
     return _FLAGS.get(text.lower(), default)
 
 
+def words(variable: str) -> list[str]:
+    """In lower case. Commas or blanks separate them."""
+    return _read(variable).lower().replace(",", " ").split()
+
+
 def expanded(path: str | os.PathLike[str], name: str) -> str:
     """With `~` and `$VARIABLE` replaced. `name` says where the path came from."""
     text = os.fsdecode(path)

@@ -1,0 +1,1 @@
+"""Plugins that put our kernels in place of a serving engine's."""

@@ -117,6 +117,7 @@ make_python_environment() {
         --target "$build/assemblers/${assembler#*==}" "$assembler"
     fi
   done
+  [ "$with_tests" = OFF ] || "$venv/bin/python" "$root/scripts/engines.py" "$build/engines"
   echo "$build/python" >"$(site_packages)/kernel_mlir.pth"
 }
 

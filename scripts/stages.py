@@ -71,7 +71,15 @@ def unit(args):
 
 
 def python(args):
-    return pytest("test", "--ignore=test/conformance", "--ignore=test/Install")
+    return pytest("test", "--ignore=test/conformance", "--ignore=test/Install", "--ignore=test/engines")
+
+
+def engines(args):
+    """Each engine has a process to itself, since it changes Triton and transformers for all that runs beside it."""
+    if sys.version_info < (3, 11):
+        print("The serving engines need Python 3.11.")
+        return Counter(skipped=1)
+    return pytest("test/engines/in_vllm", "-n0") + pytest("test/engines/in_sglang", "-n0")
 
 
 def install(args):
@@ -141,6 +149,7 @@ STAGES = {
         python,
         simulator,
         clang_tidy,
+        engines,
         install,
         reference,
         unit,

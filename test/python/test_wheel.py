@@ -1,3 +1,4 @@
+import importlib.metadata
 import importlib.util
 import os
 import subprocess
@@ -29,6 +30,11 @@ def test_the_wheel_is_small_and_self_contained(python, cache, tmp_path):
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True
     )
     assert output_of(python(CALL, PYTHONPATH=str(site), PATH="")) == f"{site}/kernel_mlir/__init__.py 16.0\n"
+
+    (installed,) = importlib.metadata.distributions(path=[str(site)])
+    for group in ("vllm.general_plugins", "sglang.srt.plugins"):
+        (plugin,) = installed.entry_points.select(group=group)
+        assert (site / plugin.module.replace(".", "/")).with_suffix(".py").exists()
 
     if importlib.util.find_spec("triton"):
         # Triton's library holds another LLVM, which this loads first.

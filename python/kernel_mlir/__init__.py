@@ -14,6 +14,8 @@ from .ops._activation import (
     softcap_out,
 )
 from .ops._block_scales import quantize_blocks
+from .ops._convolution import causal_conv1d
+from .ops._delta_layer import gated_delta_layer
 from .ops._delta_rule import chunk_gated_delta_rule
 from .ops._experts import fused_experts, grouped_gemm
 from .ops._gemm import gated_gemm, gemm
@@ -35,11 +37,13 @@ __all__ = [
     "LaunchError",
     "NotCompiledError",
     "accelerate",
+    "causal_conv1d",
     "chunk_gated_delta_rule",
     "compile",
     "fla",
     "fused_experts",
     "gated_activation",
+    "gated_delta_layer",
     "gated_gemm",
     "gelu_and_mul",
     "gelu_tanh_and_mul",

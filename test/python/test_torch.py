@@ -28,7 +28,11 @@ def everything(x, w, pool, indices):
     batched = fla.chunk_gated_delta_rule(
         *[q[None]] * 3, None, None, output_final_state=True, use_qk_l2norm_in_kernel=True
     )
-    return values.float(), scales, logits, km.softcap_out(x, 2.0), pooled, *batched
+    history, weight = x.new_zeros(3, 128, 3), w[:, :4]
+    where = {"conv_state": history, "state_indices": indices}
+    mixed = km.causal_conv1d(logits.half(), weight, **where)
+    layer = km.gated_delta_layer(mixed, q, x[:, :2], x[:, 2:4], weight, w[0, :2], w[1, :2], w[2], state=pool, **where)
+    return layer, history, values.float(), scales, logits, km.softcap_out(x, 2.0), pooled, *batched
 
 
 @pytest.mark.parametrize(("device", "compiler"), COMPILERS)

@@ -193,7 +193,8 @@ private:
   }
 
   int64_t tokens() const {
-    for (StringRef role : {"delta_rule.output", "delta_rule.q"})
+    for (StringRef role : {"delta_rule.output", "delta_rule.q",
+                           "causal_conv1d.x", "gated_delta_layer.qkv"})
       if (const HostTensor *tensor = withRole(role))
         return tensor->extents()[0];
     return 0;
@@ -239,7 +240,9 @@ private:
   void fillSlots(HostTensor &tensor) {
     int64_t slots = tensor.size() + 2;
     for (StringRef role :
-         {"delta_rule.initial_state", "delta_rule.final_state"})
+         {"delta_rule.initial_state", "delta_rule.final_state",
+          "causal_conv1d.conv_state", "gated_delta_layer.conv_state",
+          "gated_delta_layer.state"})
       if (const HostTensor *pool = withRole(role))
         slots = std::min(slots, pool->extents()[0]);
     std::vector<int64_t> order(std::max(slots, tensor.size()), -1);

@@ -13,38 +13,8 @@ DeltaBatch::DeltaBatch(ScheduleBuilder &b, DeltaRuleOp op)
     : b(b), op(op), heads(op.getHeads()), keySize(op.getKeySize()),
       valueSize(op.getValueSize()),
       element(op.getQ().getType().getElementType()),
-      tokens(b.array(op.getQ()).extents[0]), sequences(1) {
-  if (Array starts = b.array(op.getCuSeqlens()))
-    sequences = starts.extents[0] - 1;
-}
-
-Int DeltaBatch::startOf(const Int &sequence) const {
-  Array starts = b.array(op.getCuSeqlens());
-  return starts ? clamp(b.load(starts[sequence]).i64(), 0, tokens).i32()
-                : b.i32(sequence * tokens);
-}
-
-Int DeltaBatch::sequenceOf(const Int &token) const {
-  Var<Int> low(b, 0), high(b, sequences.i32());
-  b.loopWhile([&] { return low + 1 < high; },
-              [&] {
-                Int middle = (low + high) / 2,
-                    reached = startOf(middle) <= token;
-                low = select(reached, middle, low);
-                high = select(reached, high, middle);
-              });
-  return low;
-}
-
-Int DeltaBatch::slotIn(const Int &index, ArrayRef<Value> pools) const {
-  Int wide = index.i64(), isValid = wide >= 0;
-  if (IntegerAttr pad = op.getPadIndexAttr())
-    isValid = isValid & ~equal(wide, pad.getInt());
-  for (Value pool : pools)
-    if (pool)
-      isValid = isValid & (wide < min(b.array(pool).extents[0], INT32_MAX));
-  return select(isValid, index.i32(), -1);
-}
+      packed(b, op.getCuSeqlens(), b.array(op.getQ()).extents[0]),
+      tokens(packed.tokens), sequences(packed.count) {}
 
 Sequence DeltaBatch::findSequence(const Int &number) const {
   auto entry = [&](Value operand) {
@@ -133,7 +103,8 @@ Expr DeltaBatch::strength(const Expr &beta) const {
 
 GateFunction::GateFunction(const DeltaBatch &batch, const Int &head,
                            int64_t count)
-    : b(batch.b), kind(batch.op.getGate()) {
+    : b(batch.b), kind(batch.op.getGate()),
+      lowerBound(batch.op.getLowerBoundAttr()) {
   if (kind != Gate::Raw)
     return;
   auto load = [&](Value operand) {
@@ -141,7 +112,10 @@ GateFunction::GateFunction(const DeltaBatch &batch, const Int &head,
     return count ? b.load(array.from(0, head).expanded(0), {1, count})
                  : b.load(array[head]);
   };
-  bias = load(batch.op.getDtBias());
+  bias = batch.op.hasColumnGates()
+             ? b.load(b.array(batch.op.getDtBias())[head].expanded(0),
+                      {1, batch.keySize})
+             : load(batch.op.getDtBias());
   logRate = load(batch.op.getALog());
 }
 
@@ -153,6 +127,11 @@ Expr GateFunction::log2Decay(const Expr &g) const {
   if (kind != Gate::Raw)
     return kind == Gate::Log ? g * log2e : Expr::apply<math::Log2Op>(g);
   Expr x = g + bias.f32();
+  if (lowerBound) {
+    Expr rate = exp2(logRate.f32() * log2e);
+    return reciprocal(b, 1.0 + exp2(rate * -log2e * x)) *
+           (lowerBound.getValueAsDouble() * log2e);
+  }
   Expr softplus = max(x, 0) + smallLog1p(b, exp2(abs(x) * -log2e));
   return exp2(logRate.f32() * log2e) * -log2e * softplus;
 }

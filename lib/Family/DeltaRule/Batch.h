@@ -5,6 +5,8 @@
 #ifndef KERNEL_MLIR_LIB_FAMILY_DELTARULE_BATCH_H
 #define KERNEL_MLIR_LIB_FAMILY_DELTARULE_BATCH_H
 
+#include "Sequences.h"
+
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
 #include "kernel-mlir/Schedule/Builder.h"
@@ -30,15 +32,16 @@ struct DeltaBatch {
   mutable DeltaRuleOp op;
   int64_t heads, keySize, valueSize;
   Type element;
+  PackedSequences packed;
   Int tokens, sequences;
 
   // In a kernel.
   Sequence findSequence(const Int &number) const;
-  Int startOf(const Int &sequence) const;
-  /// The number of the sequence that holds `token`.
-  Int sequenceOf(const Int &token) const;
-  /// `index` if it names a slot of each of the `pools` that exist, or else -1.
-  Int slotIn(const Int &index, ArrayRef<Value> pools) const;
+  Int startOf(const Int &sequence) const { return packed.startOf(sequence); }
+  Int sequenceOf(const Int &token) const { return packed.sequenceOf(token); }
+  Int slotIn(const Int &index, ArrayRef<Value> pools) const {
+    return checkedSlot(b, index, op.getPadIndexAttr(), pools);
+  }
   /// Calls `store` with a row of `checkpoints`, if one is due after `seen`
   /// tokens of a sequence.
   void checkpoint(const Int &firstCheckpoint, const Int &seen,
@@ -49,7 +52,8 @@ struct DeltaBatch {
   Expr strength(const Expr &beta) const;
 };
 
-/// One head's alpha, from the stored `g` in f32.
+/// One head's alpha, from the stored `g` in f32. Gates for each key column come
+/// in rows of K.
 class GateFunction {
 public:
   /// Loads the head's parameters, or with `count` a row of so many heads'.
@@ -60,6 +64,7 @@ public:
 private:
   ScheduleBuilder &b;
   Gate kind;
+  FloatAttr lowerBound;
   Expr logRate, bias;
 };
 

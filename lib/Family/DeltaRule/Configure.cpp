@@ -186,9 +186,9 @@ static Int hasFewTokens(const DeltaBatch &batch) {
 }
 
 static bool asksForDecode(DeltaTileAttr given, DeltaRuleOp op) {
-  return given.getChunk()
-             ? given.getChunk() == 1
-             : given.getWarps() || given.getLanes() || op.getAcceptedTokens();
+  return given.getChunk() ? given.getChunk() == 1
+                          : given.getWarps() || given.getLanes() ||
+                                op.getAcceptedTokens() || op.hasColumnGates();
 }
 
 /// The rules that do not depend on what the fields' values are.
@@ -203,6 +203,9 @@ static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
     return emitError(op.getLoc(), "chunk = ")
            << *given.getChunk()
            << "; speculation keeps a state for each token, so give 1";
+  if (op.hasColumnGates() && !isDecode)
+    return emitError(op.getLoc(), "chunk = ")
+           << *given.getChunk() << "; with a gate for each key column, give 1";
   if (isDecode &&
       (given.getStages() || given.getSegment() || given.getShortLength() ||
        given.getWarmUp() || given.getByLengths()))

@@ -61,7 +61,7 @@ class Kernel_FirstDeltaRuleBuilder<bit hasResults, list<string> types> : OpBuild
           dt_bias, initial_state, has_initial_state, cu_seqlens, state_indices,
           checkpoint_starts, scale, Value(), Value(), Value(), output, final_state,
           checkpoints, gate, l2norm, beta_sigmoid, checkpoint_every, batch_invariant,
-          no_split, keep_empty, tile, IntegerAttr());}]>;
+          no_split, keep_empty, tile, IntegerAttr(), FloatAttr());}]>;
 
 def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     ["Output", "FinalState", "Checkpoints"], ["configure"], [AttrSizedOperandSegments]> {
@@ -80,9 +80,9 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     | Operand | Shape | Meaning |
     |---|---|---|
     | `q`, `k`, `v` | `[T, Hq, K]`, `[T, Hk, K]`, `[T, Hv, V]` | all f16 or all bf16 |
-    | `g` | `[T, H]` | `alpha`, or with `gate = log` its logarithm; absent means no decay |
+    | `g` | `[T, H]` or `[T, H, K]` | `alpha`, or with `gate = log` its logarithm; absent means no decay. In the second shape, column `j` of `S` decays by `alpha[t, j]` |
     | `beta` | `[T, H]` | in [0, 2], or with `beta_sigmoid` its logit; absent means 1 |
-    | `a_log`, `dt_bias` | `[H]` | with `gate = raw`, `ln alpha = -exp(a_log) softplus(g + dt_bias)` |
+    | `a_log`, `dt_bias` | `[H]`, and `[H]` or `[H, K]` as `g` is | with `gate = raw`, `ln alpha = -exp(a_log) softplus(g + dt_bias)`, or with the attribute `lower_bound`, `lower_bound sigmoid(exp(a_log) (g + dt_bias))` |
     | `initial_state` | `[N, H, V, K]` | absent means zero |
     | `has_initial_state` | `[N]`, i8 | 0 starts that sequence from zero |
     | `cu_seqlens` | `[N + 1]` | where each sequence starts; absent means one sequence. Later rows are padding, with unspecified output |
@@ -133,7 +133,8 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     UnitAttr:$l2norm, UnitAttr:$beta_sigmoid,
     DefaultValuedAttr<I64Attr, "0">:$checkpoint_every,
     UnitAttr:$batch_invariant, UnitAttr:$no_split, UnitAttr:$keep_empty,
-    OptionalAttr<AnyAttr>:$tile, OptionalAttr<I64Attr>:$pad_index);
+    OptionalAttr<AnyAttr>:$tile, OptionalAttr<I64Attr>:$pad_index,
+    OptionalAttr<F32Attr>:$lower_bound);
   let builders = !listflatten(!foreach(types, [
       ["GateAttr", "UnitAttr", "UnitAttr", "IntegerAttr", "UnitAttr", "UnitAttr", "UnitAttr"],
       ["Gate", "bool", "bool", "uint64_t", "bool", "bool", "bool"]],
@@ -168,6 +169,8 @@ def Kernel_DeltaRuleOp : Family_Op<Kernel_Dialect, "delta_rule",
     }
     int64_t getKeySize() { return getK().getType().getDimSize(2); }
     int64_t getValueSize() { return getV().getType().getDimSize(2); }
+    /// Whether `g` has a gate for each key column.
+    bool hasColumnGates() { return getG() && getG().getType().getRank() == 3; }
     /// Where checkpoints go, or null.
     Value getCheckpointPool() {
       if (getCheckpointIndices() && !getCheckpoints())

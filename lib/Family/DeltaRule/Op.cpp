@@ -29,12 +29,15 @@ SmallVector<OperandSpec, 0> DeltaRuleOp::getOperandSpecs() {
       {b.getF16Type(), b.getBF16Type()});
   add(getKMutable(), "k", {"tokens", "k_heads", "key_size"}, asQ);
   add(getVMutable(), "v", {"tokens", "v_heads", "value_size"}, asQ);
-  add(getGMutable(), "g", {"tokens", heads}, floats);
+  SmallVector<Axis, 3> gates{"tokens", heads};
+  if (hasColumnGates())
+    gates.emplace_back("key_size");
+  add(getGMutable(), "g", gates, floats);
   if (getG() && getGate() != Gate::Linear)
     specs.back().role = getGate() == Gate::Log ? "log_g" : "raw_g";
   add(getBetaMutable(), "beta", {"tokens", heads}, floats);
   add(getALogMutable(), "a_log", {heads}, anyFloat);
-  add(getDtBiasMutable(), "dt_bias", {heads}, anyFloat);
+  add(getDtBiasMutable(), "dt_bias", ArrayRef(gates).drop_front(), anyFloat);
   add(getCuSeqlensMutable(), "cu_seqlens", {boundaries}, indices);
   SmallVector<Axis, 2> slots{sequences};
   if (getAcceptedTokens())
@@ -90,6 +93,13 @@ static LogicalResult verifyOptions(DeltaRuleOp op) {
     return op.emitOpError("has gate = raw, which needs g, a_log and dt_bias");
   if (!isRaw && (op.getALog() || op.getDtBias()))
     return op.emitOpError("has a_log or dt_bias, which need gate = raw");
+  if (std::optional<APFloat> bound = op.getLowerBound()) {
+    if (!isRaw)
+      return op.emitOpError("has lower_bound, but not gate = raw");
+    if (!bound->isFinite() || bound->convertToFloat() > 0)
+      return op.emitOpError("has lower_bound ")
+             << op.getLowerBoundAttr() << "; it must be finite and at most 0";
+  }
   if (op.getBetaSigmoid() && !op.getBeta())
     return op.emitOpError("has beta_sigmoid, but no beta");
   if (op.getHasInitialState() && !op.getInitialState())

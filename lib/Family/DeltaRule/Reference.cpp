@@ -1,8 +1,9 @@
 // The delta rule, token by token. The state is kept as [K, V], so that every
 // innermost loop runs along V and none is a reduction.
 
+#include "Reference.h"
+
 #include "kernel-mlir/Dialect/Kernel/IR/Kernel.h"
-#include "kernel-mlir/Dialect/Kernel/IR/LinalgBuilder.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -30,6 +31,7 @@ public:
     state = b.temporary({keys, values});
     query = b.temporary(keys);
     key = b.temporary(keys);
+    decays = b.temporary(keys);
     row = b.temporary(values);
     squares = b.temporary({});
   }
@@ -129,14 +131,15 @@ private:
   }
 
   void step(Value token, Value head) {
-    Value alpha = decay(token, head), beta = strength(token, head);
+    Value beta = strength(token, head);
     Value scale = in.getScale() ? in.getScale()
                                 : b.real(1 / std::sqrt(float(op.getKeySize())));
     loadVector(in.getQ(), token, head, query);
     loadVector(in.getK(), token, head, key);
 
-    b.generic({}, b.whole(state),
-              [&](ValueRange x) { return b.make<MulFOp>(alpha, x[0]); });
+    findDecays(token, head);
+    b.generic(Access{decays, {i}}, b.whole(state),
+              [&](ValueRange x) { return b.make<MulFOp>(x[0], x[1]); });
     project(key);
     b.generic(b.whole(ofHead(in.getV(), token, head)), b.whole(row),
               [&](ValueRange x) {
@@ -176,32 +179,48 @@ private:
       saveIfSlot(slot, head);
   }
 
-  Value decay(Value token, Value head) {
+  /// Each key column's alpha.
+  void findDecays(Value token, Value head) {
+    Value shared = op.hasColumnGates() ? Value() : decay(token, head);
+    loop(b.index(0), b.index(op.getKeySize()), [&](Value column) {
+      memref::StoreOp::create(b, shared ? shared : decay(token, {head, column}),
+                              decays, column);
+    });
+  }
+
+  /// `at` is a head, and with a gate for each key column that column.
+  Value decay(Value token, ArrayRef<Value> at) {
     if (!in.getG())
       return b.real(1);
-    Value g = load(in.getG(), {token, head});
+    SmallVector<Value> place{token};
+    llvm::append_range(place, at);
+    Value g = load(in.getG(), place);
     if (op.getGate() == Gate::Linear)
       return g;
     if (op.getGate() == Gate::Raw) {
-      Value x = b.make<AddFOp>(g, load(in.getDtBias(), head));
+      Value x = b.make<AddFOp>(g, load(in.getDtBias(), at));
+      Value rate = b.make<math::ExpOp>(load(in.getALog(), at[0]));
+      if (std::optional<APFloat> bound = op.getLowerBound())
+        return b.make<math::ExpOp>(b.make<MulFOp>(
+            b.real(bound->convertToFloat()), sigmoid(b.make<MulFOp>(rate, x))));
       Value tail =
           b.make<math::ExpOp>(b.make<arith::NegFOp>(b.make<math::AbsFOp>(x)));
       Value softplus = b.make<AddFOp>(b.make<arith::MaximumFOp>(x, b.real(0)),
                                       b.make<math::Log1pOp>(tail));
-      Value rate = b.make<math::ExpOp>(load(in.getALog(), head));
       g = b.make<arith::NegFOp>(b.make<MulFOp>(rate, softplus));
     }
     return b.make<math::ExpOp>(g);
   }
 
   Value strength(Value token, Value head) {
-    Value one = b.real(1);
     if (!in.getBeta())
-      return one;
+      return b.real(1);
     Value beta = load(in.getBeta(), {token, head});
-    if (!op.getBetaSigmoid())
-      return beta;
-    Value tail = b.make<math::ExpOp>(b.make<arith::NegFOp>(beta));
+    return op.getBetaSigmoid() ? sigmoid(beta) : beta;
+  }
+
+  Value sigmoid(Value x) {
+    Value one = b.real(1), tail = b.make<math::ExpOp>(b.make<arith::NegFOp>(x));
     return b.make<arith::DivFOp>(one, b.make<AddFOp>(one, tail));
   }
 
@@ -277,43 +296,54 @@ private:
   }
 
   void loop(Value begin, Value end, function_ref<void(Value)> body) {
-    auto loop = scf::ForOp::create(b, begin, end, b.index(1));
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(loop.getBody());
-    body(loop.getInductionVar());
+    forEach(b, begin, end, body);
   }
   void when(Value condition, function_ref<void()> body) {
-    auto choice = scf::IfOp::create(b, condition, /*withElseRegion=*/false);
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(choice.thenBlock());
-    body();
+    kernel::when(b, condition, body);
   }
 
   DeltaRuleOp op;
   DeltaRuleOp::Adaptor in;
   LinalgBuilder b;
   AffineExpr i, j;
-  Value state, query, key, row, squares;
+  Value state, query, key, decays, row, squares;
 };
 
 } // namespace
 
-FailureOr<SmallVector<Value>> DeltaRuleOp::lowerToLinalg(LinalgBuilder &b) {
-  DeltaRuleOp op = *this;
-  if (!op.hasPureTensorSemantics()) {
-    Recurrence(op, op->getOperands()).emit();
-    return SmallVector<Value>();
+void kernel::forEach(LinalgBuilder &b, Value begin, Value end,
+                     function_ref<void(Value)> body) {
+  auto loop = scf::ForOp::create(b, begin, end, b.index(1));
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  body(loop.getInductionVar());
+}
+
+void kernel::when(LinalgBuilder &b, Value condition,
+                  function_ref<void()> body) {
+  auto choice = scf::IfOp::create(b, condition, /*withElseRegion=*/false);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(choice.thenBlock());
+  body();
+}
+
+FailureOr<SmallVector<Value>>
+kernel::lowerOnBuffers(LinalgBuilder &b, KernelOpInterface op,
+                       function_ref<LogicalResult(ValueRange)> emit) {
+  SmallVector<Value> buffers = op->getOperands(), results;
+  if (!op->getNumResults()) {
+    if (failed(emit(buffers)))
+      return failure();
+    return results;
   }
 
-  // The recurrence needs memory, so tensors pass through buffers.
-  SmallVector<Value> buffers = op->getOperands();
   for (const OperandSpec &spec : op.getOperandSpecs()) {
     auto type =
         MemRefType::get(spec.type().getShape(), spec.type().getElementType());
     Value &buffer = buffers[spec.operand->getOperandNumber()];
     buffer = bufferization::ToBufferOp::create(b, type, spec.value(),
                                                /*read_only=*/true);
-    if (!op.isDpsInit(spec.operand))
+    if (!cast<DestinationStyleOpInterface>(*op).isDpsInit(spec.operand))
       continue;
     Value copy = memref::AllocOp::create(
         b, memref::getMixedSizes(b, b.getLoc(), buffer), type.getElementType());
@@ -321,12 +351,19 @@ FailureOr<SmallVector<Value>> DeltaRuleOp::lowerToLinalg(LinalgBuilder &b) {
       memref::CopyOp::create(b, buffer, copy);
     buffer = copy;
   }
-  Recurrence(op, buffers).emit();
-  SmallVector<Value> results;
+  if (failed(emit(buffers)))
+    return failure();
   for (auto [type, buffer] :
        llvm::zip(op->getResultTypes(),
-                 ArrayRef(buffers).take_back(op.getNumDpsInits())))
+                 ArrayRef(buffers).take_back(op->getNumResults())))
     results.push_back(bufferization::ToTensorOp::create(
         b, type, buffer, /*restrict=*/true, /*writable=*/true));
   return results;
+}
+
+FailureOr<SmallVector<Value>> DeltaRuleOp::lowerToLinalg(LinalgBuilder &b) {
+  return lowerOnBuffers(b, *this, [&](ValueRange buffers) {
+    Recurrence(*this, buffers).emit();
+    return success();
+  });
 }

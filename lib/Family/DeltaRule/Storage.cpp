@@ -30,7 +30,7 @@ Attribute DeltaRuleOp::upgradeProperties(Attribute properties) {
 // In bytecode, the sizes of version 0.1 are followed by the number of later
 // attributes, which come last, and then by the later groups' sizes. So what an
 // older file lacks is read as zeros.
-static constexpr int32_t laterAttributes = 1;
+static constexpr int32_t laterAttributes = 2;
 /// Before this version of bytecode, the sizes are an attribute.
 static constexpr uint64_t sparseSizesVersion = 6;
 
@@ -52,6 +52,7 @@ void DeltaRuleOp::writeProperties(DialectBytecodeWriter &writer) {
   if (isSparse)
     writer.writeSparseArray(ArrayRef(sizes));
   writer.writeOptionalAttribute(p.pad_index);
+  writer.writeOptionalAttribute(p.lower_bound);
 }
 
 LogicalResult DeltaRuleOp::readProperties(DialectBytecodeReader &reader,
@@ -85,5 +86,6 @@ LogicalResult DeltaRuleOp::readProperties(DialectBytecodeReader &reader,
   std::rotate(sizes.begin() + (firstGroups - outputs),
               sizes.begin() + firstGroups, sizes.end());
   llvm::copy(sizes, p.operandSegmentSizes.begin());
-  return success(!later || read(p.pad_index));
+  return success((later < 1 || read(p.pad_index)) &&
+                 (later < 2 || read(p.lower_bound)));
 }

@@ -15,6 +15,8 @@ from ._tensor import BYTES, MLIR_TYPES, Tensor
 
 Config = Mapping[str, int | bool | str | Sequence[int]] | str | None
 
+LARGEST_F32 = (2 - 2**-23) * 2.0**127
+
 _WIDEST_ACCESS = 16
 
 
@@ -92,10 +94,11 @@ def clause(keyword: str, *memrefs: Memref | None) -> str:
     return f"{keyword}({', '.join(m.name for m in given)} : {', '.join(m.type for m in given)})"
 
 
-def attributes(raw: str | None = None, **named: int | bool | None) -> str:
-    """An attribute dictionary. True is a unit attribute; False and None are left out."""
+def attributes(raw: str | None = None, **named: float | None) -> str:
+    """An attribute dictionary. True is a unit attribute, and a float an f32; False and None are left out."""
     given = {name: value for name, value in named.items() if value is not None and value is not False}
-    entries = [name if value is True else f"{name} = {value}" for name, value in given.items()]
+    texts = {name: f"{_literal(x)} : f32" if isinstance(x, float) else x for name, x in given.items()}
+    entries = [name if text is True else f"{name} = {text}" for name, text in texts.items()]
     entries += [raw] if raw else []
     return f"{{{', '.join(entries)}}}" if entries else ""
 

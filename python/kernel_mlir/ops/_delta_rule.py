@@ -9,7 +9,7 @@ from typing import Any
 from ..dispatch._op import Arguments, Output, Shape
 from ..dispatch._torch import define
 from ..frameworks._frameworks import Array
-from ..ir._ir import Config, Function, attributes, clause, tile_attribute
+from ..ir._ir import LARGEST_F32, Config, Function, attributes, clause, tile_attribute
 from ..ir._tensor import F32, Tensor, compact_strides
 from . import _flashinfer_keywords
 from ._delta_rule_checks import Checks
@@ -47,12 +47,15 @@ class DeltaRule(Arguments):
     batch_invariant: bool
     config: str | None
     pad_index: int
+    lower_bound: float | None
 
     def outputs(self) -> dict[str, Shape]:
         if self.gate not in _GATES:
             raise ValueError(f"gate is {self.gate!r}; it must be one of {', '.join(_GATES)}")
         if not -(2**63) <= self.pad_index < 2**63:
             raise ValueError(f"pad_index is {self.pad_index}; it must fit 64 bits")
+        if self.lower_bound is not None and not -LARGEST_F32 <= self.lower_bound <= 0:
+            raise ValueError(f"lower_bound is {self.lower_bound}; it must be finite and at most 0")
         # In the IR, bool and int8 are one type.
         if self.has_initial_state:
             self.has_initial_state.require_type(["bool"])
@@ -113,7 +116,7 @@ class DeltaRule(Arguments):
             "kernel.delta_rule",
             clause("ins", *(function.tensor(x, by_token) for x in (self.q, self.k, self.v))),
             f"gate = {self.gate}" if self.g or self.gate == "raw" else "",
-            small("g", self.g, by_token),
+            (wide if self.g and self.g.rank == 3 else small)("g", self.g, by_token),
             small("beta", self.beta, by_token),
             small("a_log", self.A_log),
             small("dt_bias", self.dt_bias),
@@ -138,6 +141,7 @@ class DeltaRule(Arguments):
                 no_split=not self.use_cp,
                 keep_empty=bool(self.output_state and not self.initial_state),
                 pad_index=int(self.pad_index) if self.state_indices and self.pad_index != -1 else None,
+                lower_bound=None if self.lower_bound is None else float(self.lower_bound),
             ),
         )
         yield function
@@ -151,8 +155,8 @@ class DeltaRule(Arguments):
 
 
 # Exported programs hold an op's arguments by position, so calls with the later ones are an op of their own.
-_LATER = {"num_accepted_tokens": None, "output_state_indices": None, "checkpoint_state_indices": None, "pad_index": -1}
-_delta_rule = define("delta_rule", DeltaRule, **_LATER)
+_LATER = dict.fromkeys(("num_accepted_tokens", "output_state_indices", "checkpoint_state_indices", "lower_bound"))
+_delta_rule = define("delta_rule", DeltaRule, pad_index=-1, **_LATER)
 _indexed_delta_rule = define("indexed_delta_rule", DeltaRule)
 
 
@@ -186,6 +190,7 @@ def chunk_gated_delta_rule(
     output_state_indices: Array | None = None,
     checkpoint_state_indices: Array | None = None,
     pad_index: int = -1,
+    lower_bound: float | None = None,
     **flashinfer: Any,
 ) -> Array | tuple[Array, Array]:
     """The gated delta rule over packed sequences, with FlashInfer's signature.
@@ -197,7 +202,7 @@ def chunk_gated_delta_rule(
         q: `[T, Hq, K]` in f16 or bf16. K and V are multiples of 32 up to 256.
         k: `[T, Hk, K]`. Either `Hk = Hv` divides `Hq`, or `Hq = Hk` divides `Hv`.
         v: `[T, Hv, V]`. There are `H = max(Hq, Hv)` heads.
-        g: `[T, H]`, read as `gate` says. None means no decay.
+        g: `[T, H]`, or `[T, H, K]` for a gate for each key column, read as `gate` says. None means no decay.
         beta: `[T, H]` in [0, 2]. None means 1.
         scale: None or 0 means `K ** -0.5`.
         initial_state: `[N, H, V, K]` in f32, bf16 or f16. None means zero.
@@ -215,7 +220,7 @@ def chunk_gated_delta_rule(
         gate: `linear`: `g` is alpha. `log`: its logarithm. `raw`:
             `ln alpha = -exp(A_log) * softplus(g + dt_bias)`.
         A_log: `[H]`, for the raw gate.
-        dt_bias: `[H]`, for the raw gate.
+        dt_bias: `[H]`, for the raw gate, or `[H, K]` with a gate for each key column.
         beta_sigmoid: Apply a sigmoid to `beta` first.
         has_initial_state: `[N]` bool. False starts that sequence from zero.
         batch_invariant: A sequence's bits do not depend on the rest of the batch.
@@ -228,6 +233,7 @@ def chunk_gated_delta_rule(
             `checkpoint_cu_starts` then counts. -1 skips a checkpoint. With `state_indices`,
             `state_checkpoints` may then be `output_state`.
         pad_index: A slot number that means the same as -1, such as vLLM's 0.
+        lower_bound: Makes the raw gate `ln alpha = lower_bound * sigmoid(exp(A_log) * (g + dt_bias))`.
         flashinfer: FlashInfer's later keywords. `gate_domain`, `use_gate_in_kernel` and
             `beta_is_logit` are honoured, hints are ignored, and the others are refused.
     """
@@ -246,11 +252,11 @@ def chunk_gated_delta_rule(
         (scale, *flags, gate, beta_sigmoid, batch_invariant, tile),
     )
     has_no_tables = num_accepted_tokens is None and output_state_indices is None and checkpoint_state_indices is None
-    if has_no_tables and type(pad_index) is int and pad_index == -1:
+    if has_no_tables and lower_bound is None and type(pad_index) is int and pad_index == -1:
         result, state, _ = _delta_rule((*inputs, checkpoint_cu_starts, *outputs), settings)
     else:
         tables = (num_accepted_tokens, output_state_indices, checkpoint_state_indices)
         result, state, _ = _indexed_delta_rule(
-            (*inputs, checkpoint_cu_starts, *tables, *outputs), (*settings, pad_index)
+            (*inputs, checkpoint_cu_starts, *tables, *outputs), (*settings, pad_index, lower_bound)
         )
     return (result, state) if output_final_state else result

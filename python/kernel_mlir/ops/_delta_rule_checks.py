@@ -16,11 +16,13 @@ Entry = tuple[str, int]
 class Checks:
     """`given` describes the tensors that the caller gave, and `arrays` holds at least those, by name."""
 
-    def __init__(self, given: Iterable[Tensor], arrays: Mapping[str, Array], pad_index: int) -> None:
+    def __init__(
+        self, given: Iterable[Tensor], arrays: Mapping[str, Array], pad_index: int, by_token: str = "q"
+    ) -> None:
         self._shapes = {tensor.name: tensor.shape for tensor in given}
         self._arrays = {name: arrays[name] for name in self._shapes}
         self._padding = sorted({-1, pad_index})
-        tokens = self._rows("q")
+        tokens = self._rows(by_token)
         self._bounds: list[int] = self._read("cu_seqlens").tolist() if "cu_seqlens" in self._arrays else [0, tokens]
         for i, (previous, bound) in enumerate(itertools.pairwise([0, *self._bounds])):
             if not previous <= bound <= tokens:
@@ -45,6 +47,12 @@ class Checks:
         self._require_within(written, ["output_state"], self._padding)
         if "output_state" in self._arrays:
             _require_distinct(written, self._padding)
+
+    def updated_slots(self, pools: Sequence[str]) -> None:
+        """For an op that reads and writes each sequence's slot of these pools."""
+        if "state_indices" in self._arrays:
+            self._require_within(self._entries("state_indices"), pools, self._padding)
+            _require_distinct(self._entries("state_indices") if pools else [], self._padding)
 
     def checkpoints(self, every: int) -> None:
         if not every:

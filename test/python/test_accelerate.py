@@ -47,9 +47,59 @@ def test_outputs_stay_the_same(name):
 
     mlir = km.inspect(after, tokens).mlir
     assert "@gated_gemm" in mlir
-    assert ("@delta_rule" in mlir) == name.startswith("qwen")
+    assert "@rms_norm" in mlir
+    assert ("@gated_delta_layer" in mlir) == name.startswith("qwen")
     with pytest.raises(ValueError, match="calls no kernel_mlir op"):
         km.inspect(before, tokens)
+
+
+@pytest.mark.filterwarnings("error:.*runs its original code")
+@pytest.mark.parametrize("name", ["qwen3_5_text", "qwen3_next"])
+def test_a_padded_batch_generates_the_same(name: str) -> None:
+    config = transformers.AutoConfig.for_model(name, **SMALL, **MODELS[name], initializer_range=0.1)
+    before = transformers.AutoModelForCausalLM.from_config(config).half().eval()
+    mask = torch.arange(9) >= torch.tensor([[0], [7], [4]])
+    given = {"input_ids": torch.randint(1, 64, (3, 9)) * mask, "attention_mask": mask.long()}
+    given |= {"min_new_tokens": 4, "max_new_tokens": 4, "output_logits": True, "return_dict_in_generate": True}
+    actual, expected = km.accelerate(copy.deepcopy(before)).generate(**given), before.generate(**given)
+    assert torch.equal(actual.sequences, expected.sequences)
+    assert_close(torch.stack(actual.logits), torch.stack(expected.logits).double(), 5e-3)
+
+
+def test_a_reordered_cache_is_followed() -> None:
+    """As in beam search."""
+    before, tokens, order = make("qwen3_5_text"), torch.randint(1, 64, (3, 8)), torch.tensor([2, 2, 0])
+    after = km.accelerate(copy.deepcopy(before))
+    cache = after(tokens[:, :5], use_cache=True).past_key_values
+    cache.reorder_cache(order)
+    steps = [after(part, past_key_values=cache).last_hidden_state for part in tokens[order, 5:].split([1, 2], 1)]
+    assert_close(torch.cat(steps, 1), before(tokens[order]).last_hidden_state[:, 5:].double(), 5e-3)
+
+
+def test_a_cache_passes_between_the_whole_layer_and_its_rule_alone() -> None:
+    before, tokens = make("qwen3_5_text"), torch.randint(1, 64, (2, 8))
+    after, seen = km.accelerate(copy.deepcopy(before)), []
+    cache = after(tokens[:, :5], use_cache=True).past_key_values
+    after(tokens[:, 5:6], past_key_values=cache)
+    hook = after.layers[0].linear_attn.norm.register_forward_hook(lambda *_: seen.append(True))
+    with hook, pytest.warns(UserWarning, match="around its delta rule.*norm has a hook"):
+        hooked = after(tokens[:, 6:7], past_key_values=cache).last_hidden_state
+    last = after(tokens[:, 7:], past_key_values=cache).last_hidden_state
+    assert seen == [True]
+    assert_close(torch.cat([hooked, last], 1), before(tokens).last_hidden_state[:, 6:].double(), 5e-3)
+
+
+@pytest.mark.parametrize("name", ["llama", "gemma"])
+def test_a_norm_keeps_its_formula(name: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    plain, x = make(name).norm, torch.randn(3, 64).half() / 500
+    plain.weight.normal_()
+    switched = km.accelerate(copy.deepcopy(plain))
+    assert_close(switched(x), plain(x).double(), 1e-3)
+    assert uses_our_ops(switched, x)
+    own = type(plain).forward
+    monkeypatch.setattr(type(plain), "forward", lambda self, x: own(self, x - x.mean(-1, keepdim=True)))
+    with pytest.warns(UserWarning, match="not a plain RMSNorm"):
+        km.accelerate(plain)
 
 
 def test_a_switched_layer_compiles_with_our_ops():
@@ -59,7 +109,7 @@ def test_a_switched_layer_compiles_with_our_ops():
 
     ops, layer, x = [], km.accelerate(make("qwen3_5_text")).layers[0].linear_attn, torch.randn(1, 9, 64).half()
     assert torch.equal(torch.compile(layer, fullgraph=True, backend=backend)(x), layer(x))
-    assert any("kernel_mlir.delta_rule" in op for op in ops)
+    assert any("kernel_mlir.gated_delta_layer" in op for op in ops)
 
 
 def test_an_mlp_that_does_anything_else_is_left_alone():
@@ -261,5 +311,5 @@ def test_warmup_covers_generate(through, monkeypatch):
         asked.clear()
         for shape in ((1, 5), (1, 1), (3, 70)):
             model.generate(torch.randint(1, 64, shape), min_new_tokens=2, max_new_tokens=2)
-    assert sum("@delta_rule" in text for text in asked) == 4
+    assert sum("@gated_delta_layer" in text for text in asked) == 2
     assert asked <= warm

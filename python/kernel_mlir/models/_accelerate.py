@@ -6,14 +6,16 @@ import warnings
 from typing import TypeVar
 
 from ..frameworks._frameworks import torch
-from . import _switch_delta_rule, _switch_experts, _switch_mlp
+from . import _switch_delta_rule, _switch_experts, _switch_mlp, _switch_norm
 from ._switching import LeftAlone, Module
 
 Model = TypeVar("Model")
 
+_KINDS = (_switch_delta_rule, _switch_experts, _switch_mlp, _switch_norm)
+
 
 def accelerate(model: Model) -> Model:
-    """Switches the model's gated MLPs, experts and gated delta-rule layers, in place, and returns it.
+    """Switches the model's gated MLPs, experts, norms and gated delta-rule layers, in place, and returns it.
 
     Weights are neither copied nor repacked, and other models are not affected. One
     warning names the layers of those kinds that are left alone, and says why.
@@ -26,9 +28,7 @@ def accelerate(model: Model) -> Model:
     layers: dict[str, Module] = dict(model.named_modules())
     left_alone: dict[str, list[str]] = {}
     for name, layer in layers.items():
-        kind = next(
-            (kind for kind in (_switch_delta_rule, _switch_experts, _switch_mlp) if kind.is_candidate(layer)), None
-        )
+        kind = next((kind for kind in _KINDS if kind.is_candidate(layer)), None)
         if kind is None or "uses_kernel_mlir" in vars(layer):
             continue
         try:

@@ -1,4 +1,4 @@
-"""Switches a gated delta-rule layer to `kernel_mlir.fla`. The rest of its `forward` stays its own."""
+"""Switches a gated delta-rule layer: whole if it is a known one, and otherwise only its rule, to `kernel_mlir.fla`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from typing import Any
 from .. import fla
 from ..fla import _fla_keywords
 from ..frameworks._frameworks import Array, torch
-from ..runtime import _options
 from ..tools import _inspect
-from . import _switching
+from . import _switch_delta_layer, _switching
 from ._switching import Forward, LeftAlone, Module
 
 # Where a layer finds its kernels: in attributes up to transformers 4, and then in its module's globals.
@@ -44,11 +43,6 @@ def is_candidate(layer: Module) -> bool:
     return not isinstance(layer, torch.jit.ScriptModule) and _uses_globals(layer)
 
 
-def _lacks_bf16(q: Array) -> bool:
-    target = None if torch.compiler.is_dynamo_compiling() else _options.current().target
-    return target == "sm_75" or (q.is_cuda and torch.cuda.get_device_capability(q.device) < (8, 0))
-
-
 def _obstacle(q: Array, k: Array, v: Array, keywords: dict[str, Any]) -> str | None:
     given = [keywords.get(name) for name in ("g", "beta", "initial_state")]
     floats = [x for x in given if x is not None]
@@ -56,7 +50,7 @@ def _obstacle(q: Array, k: Array, v: Array, keywords: dict[str, Any]) -> str | N
         return obstacle
     if q.dtype not in (torch.float16, torch.bfloat16) or k.dtype != q.dtype or v.dtype != q.dtype:
         return f"q, k and v have types {q.dtype}, {k.dtype} and {v.dtype}, and ours are all f16 or all bf16"
-    if q.dtype == torch.bfloat16 and _lacks_bf16(q):
+    if q.dtype == torch.bfloat16 and _switching.lacks_bf16(q):
         return "sm_75 has no bf16"
     if any(x.dtype == torch.float64 for x in floats):
         return "a gate or the state is f64"
@@ -130,6 +124,7 @@ def _rewrite(original: Any) -> Forward:
     first, name, inner = original.forward, original.__name__, _innermost(original)
     ours, scope = _with_our_kernels(first), inner.__globals__
     copied = tuple((each, scope[each]) for each in inner.__code__.co_names if each in scope)
+    is_known = _switch_delta_layer.is_known(original)
 
     @functools.wraps(first)
     def forward(self: Module, /, *args: Any, **kwargs: Any) -> Any:
@@ -137,6 +132,11 @@ def _rewrite(original: Any) -> Forward:
         for each, value in copied:
             if scope[each] is not value:
                 obstacle = f"{each} has been replaced in its module"
+        if obstacle is None and is_known:
+            result = _switch_delta_layer.forward(self, *args, **kwargs)
+            if not isinstance(result, str):
+                return result
+            _switching.report_original(f"{name}, around its delta rule,", result)
         if obstacle is None:
             return ours(self, *args, **kwargs)
         _switching.report_original(name, obstacle)

@@ -50,14 +50,7 @@ def _children_obstacle(layer: Module, act: str, linears: tuple[str, ...]) -> str
             return f"{name} has a bias"
         if obstacle := _switching.tensor_obstacle(child.weight):
             return f"the weight of {name} {obstacle}"
-    for name in (*linears, act):
-        child = children[name]
-        if child._forward_hooks or child._forward_pre_hooks:
-            return f"{name} has a hook"
-        # Removing a device hook leaves the child's own method behind as an attribute.
-        if "forward" in child.__dict__ and child.forward != type(child).forward.__get__(child):
-            return f"the forward of {name} has been replaced, as offloading does"
-    return None
+    return _switching.hook_obstacle(layer, (*linears, act))
 
 
 def _obstacle(layer: Module, x: Array) -> str | None:
@@ -65,9 +58,8 @@ def _obstacle(layer: Module, x: Array) -> str | None:
     for path, value in settings:
         if _formula.setting(layer, path) != value:
             return f"{'.'.join(path)} has changed since the switch"
-    modules = torch.nn.modules.module
-    if modules._global_forward_hooks or modules._global_forward_pre_hooks:
-        return "a global module hook must see its children run"
+    if obstacle := _switching.global_hook_obstacle():
+        return obstacle
     if torch.nn.Linear.forward is not _LINEAR_FORWARD:
         return "Linear.forward has been replaced"
     if obstacle := _children_obstacle(layer, act, linears):

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..frameworks._frameworks import Array, torch
+from ..runtime import _options
 from ..support._warn import warn
 
 Module = Any
@@ -83,6 +84,30 @@ def call_obstacle(tensors: Sequence[Array]) -> str | None:
     if torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0:
         return "a function transform or forward-mode differentiation is active"
     return None
+
+
+def hook_obstacle(layer: Module, names: Sequence[str]) -> str | None:
+    """What would be lost if these children were not called."""
+    for name in names:
+        child = layer._modules[name]
+        if child._forward_hooks or child._forward_pre_hooks:
+            return f"{name} has a hook"
+        # Removing a device hook leaves the child's own method behind as an attribute.
+        if "forward" in child.__dict__ and child.forward != type(child).forward.__get__(child):
+            return f"the forward of {name} has been replaced, as offloading does"
+    return None
+
+
+def global_hook_obstacle() -> str | None:
+    modules = torch.nn.modules.module
+    if modules._global_forward_hooks or modules._global_forward_pre_hooks:
+        return "a global module hook must see its children run"
+    return None
+
+
+def lacks_bf16(x: Array) -> bool:
+    target = None if torch.compiler.is_dynamo_compiling() else _options.current().target
+    return target == "sm_75" or (x.is_cuda and torch.cuda.get_device_capability(x.device) < (8, 0))
 
 
 def report_original(layer: str, obstacle: str) -> None:

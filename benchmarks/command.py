@@ -20,7 +20,9 @@ import torch
 
 from . import (
     activation,
+    convolution,
     delta_decode,
+    delta_layer,
     delta_rule,
     experts,
     exported,
@@ -40,7 +42,9 @@ FAMILIES = {
     "gated_gemm": gated_gemm,
     "delta_rule": delta_rule,
     "delta_decode": delta_decode,
+    "convolution": convolution,
     "norm": norm,
+    "delta_layer": delta_layer,
     "exported": exported,
     "scaled_gemm": scaled_gemm,
     "experts": experts,

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 TOOLS = ("memcheck", "racecheck", "synccheck")
-KERNELS = "regex=gemm|choices|list_tiles|delta|activation|rows_|copy_(b?f16|e4m3|f32)"
+KERNELS = "regex=gemm|choices|list_tiles|delta|conv1d|activation|rows_|copy_(b?f16|e4m3|f32)"
 
 
 def run_each_schedule() -> None:
@@ -33,6 +33,10 @@ def run_each_schedule() -> None:
                 km.gated_gemm(randn(5, 520), randn(760, 520), config=config)
             km.chunk_gated_delta_rule(*delta, use_qk_l2norm_in_kernel=True, config={"segment": 2})
             km.chunk_gated_delta_rule(*delta, config={"chunk": 1})
+            km.causal_conv1d(randn(400, 600), randn(600, 4), cu_seqlens=starts, conv_state=randn(3, 600, 3))
+            layer = (randn(3, 512), randn(3, 2, 128), *randn(2, 3, 2), randn(512, 4), *randn(2, 2), randn(128))
+            km.gated_delta_layer(*layer, conv_state=randn(3, 512, 3), state=delta[6], cu_seqlens=starts)
+            km.chunk_gated_delta_rule(*delta[:3], randn(400, 2, 128).sigmoid(), *delta[4:])
             routes = randn(70, 5, dtype=torch.float32).topk(2)
             km.fused_experts(randn(70, 136), randn(5, 144, 136), randn(5, 136, 72), *routes)
     clusters = [{"m": 128, "n": 208, "cluster": 2}, {"m": 192, "n": 48, "swap": 1, "cluster_n": 4}]

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 import kernel_mlir as km
+import oracle
 import torch
 from oracle import BF16, F16, F32, FP8, gated, l2norm, offsets
 
@@ -159,6 +160,60 @@ def decode(draw, dtype, sequences=(40, 130), steps=0, by_columns=False):
     )
 
 
+def convolved(x: torch.Tensor, weight: torch.Tensor, history: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+    padded = [torch.cat([before.T, rows]).double() for before, rows in zip(history, x.split(lengths))]
+    sums = [sum(weight[:, j] * rows[j : len(rows) - 3 + j] for j in range(4)) for rows in padded]
+    return torch.nn.functional.silu(torch.cat(sums))
+
+
+def convolution(draw: random.Random, dtype: torch.dtype, longest: int = 1000) -> Case:
+    """Each call starts from a copy of the history, so that it repeats the last."""
+    lengths = [between(draw, 1, longest) for _ in range(draw.randint(20, 100))]
+    x, weight, starts = torch.randn(sum(lengths), 2056, dtype=dtype), torch.randn(2056, 4), offsets(lengths)
+    history = torch.randn(len(lengths), 2056, 3, dtype=dtype)
+    history = draw.choice([history, history.mT.contiguous().mT])
+
+    def call() -> tuple[torch.Tensor, ...]:
+        updated = history.clone()
+        return km.causal_conv1d(x, weight, cu_seqlens=starts, conv_state=updated), updated
+
+    return Case(f"{lengths}", call, partial(convolved, x, weight, history, lengths), 4e-3)
+
+
+def delta_layer(draw: random.Random, dtype: torch.dtype, sequences: tuple[int, int], longest: int = 1) -> Case:
+    lengths = [draw.randint(1, longest) for _ in range(draw.randint(*sequences))]
+    qkv, z, a, b = torch.randn(sum(lengths), 6176, dtype=dtype).split([4096, 2048, 16, 16], 1)
+    z, starts = z.unflatten(1, (16, 128)), offsets(lengths)
+    weight, a_log, dt_bias, norm = torch.randn(4096, 4) / 2, torch.randn(16) - 3, torch.randn(16), torch.randn(128)
+    history, state = torch.randn(len(lengths), 4096, 3, dtype=dtype), torch.randn(len(lengths), 16, 128, 128)
+
+    def call() -> tuple[torch.Tensor, ...]:
+        states = {"conv_state": history.clone(), "state": state.clone()}
+        result = km.gated_delta_layer(qkv, z, a, b, weight, a_log, dt_bias, norm, **states, cu_seqlens=starts)
+        return result, *states.values()
+
+    def expected() -> torch.Tensor:
+        q, k, v = convolved(qkv, weight, history, lengths).unflatten(1, (32, 128)).split([8, 8, 16], 1)
+        g = -a_log.exp() * torch.nn.functional.softplus(a.double() + dt_bias)
+        o = chunked_delta_rule(l2norm(q), l2norm(k), v, g, b.double().sigmoid(), state, starts)
+        return torch.rms_norm(o, (128,), norm.double(), 1e-6) * torch.nn.functional.silu(z.double())
+
+    return Case(f"{lengths}", call, expected, 1.8e-2 if dtype == BF16 else 3e-3)
+
+
+def column_gates(draw: random.Random, dtype: torch.dtype, longest: int) -> Case:
+    lengths = [between(draw, 1, longest) for _ in range(draw.randint(9, 24))]
+    q, k, v = torch.randn(3, sum(lengths), 16, 128, dtype=dtype)
+    g = -torch.rand(sum(lengths), 16, 128) * torch.where(torch.rand(16, 128) < 0.3, draw.choice([5, 60]), 0.02)
+    rest = torch.rand(sum(lengths), 16), None, torch.randn(len(lengths), 16, 128, 128)
+    return Case(
+        f"{lengths}",
+        partial(km.chunk_gated_delta_rule, q, k, v, g, *rest, True, offsets(lengths), True, gate="log"),
+        lambda: oracle.delta_rule(l2norm(q), l2norm(k), v, g.double().exp(), *rest, offsets(lengths))[0],
+        9e-3 if dtype == BF16 else 1.5e-3,
+    )
+
+
 HOPPER = ("sm_90a",)
 FEW_ROWS = {"n": 12288, "k": 2048}
 STREAM_K = {"m": 128, "n": 128, "swap": 1, "stream_k": 1}
@@ -206,6 +261,11 @@ SCHEDULES = {
     "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),
     "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),
     "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
+    "decode with column gates": Schedule(partial(column_gates, longest=1), "delta_decode"),
+    "convolution": Schedule(convolution, "causal_conv1d"),
+    "decoding convolution": Schedule(partial(convolution, longest=1), "causal_conv1d"),
+    "decoding layer": Schedule(partial(delta_layer, sequences=(20, 100)), "delta_layer"),
+    "layer": Schedule(partial(delta_layer, sequences=(3, 12), longest=600), "^rows"),
     "long-keyed delta rule": Schedule(partial(delta_rule, size=160), "k160", HOPPER),
     "wide delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=224), "k224", ("sm_80", "sm_90a")),
 }

@@ -74,6 +74,8 @@ def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("family", "shape"),
     [
+        ("convolution", "2x9x64"),
+        ("delta_layer", "1x2x2x3"),
         ("activation", "4x64"),
         ("gemm", "8x16x32"),
         ("gated_gemm", "4x8x16"),

@@ -1,0 +1,99 @@
+"""All between a Qwen3.5 layer's projections, beside a call for each step. Its inputs are views of one projection."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import kernel_mlir as km
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from . import convolution, delta_rule, norm
+from .harness import Case, Contender
+from .peers import optional
+
+SIZE = 128
+BATCHES = [(1, 1), (8, 1), (32, 1), (128, 1), (256, 1), (1, 2048), (1, 8192), (8, 1024)]
+
+
+def make_inputs(key_heads: int, heads: int, sequences: int, length: int) -> SimpleNamespace:
+    channels = (2 * key_heads + heads) * SIZE
+    x = convolution.make_inputs(sequences, length, channels)
+    projected = torch.randn(sequences * length, channels + heads * SIZE, dtype=torch.bfloat16)
+    x.x, x.z = projected[:, :channels], projected[:, channels:].unflatten(1, (heads, SIZE))
+    x.a, x.b = torch.randn(2, sequences * length, heads, dtype=torch.bfloat16)
+    x.a_log, x.dt_bias, x.norm_weight = torch.randn(heads) - 3, torch.randn(heads), torch.randn(SIZE).bfloat16()
+    x.pool = torch.randn(1 + sequences, heads, SIZE, SIZE)
+    x.gathered, x.gathered_history = x.pool[x.slots], F.pad(x.history[x.slots], (1, 0)).contiguous()
+    return x
+
+
+def split(mixed: Tensor, x: SimpleNamespace) -> list[Tensor]:
+    heads = mixed.unflatten(-1, (-1, SIZE))
+    return [*heads[..., : -len(x.a_log), :].chunk(2, -2), heads[..., -len(x.a_log) :, :]]
+
+
+def expected(x: SimpleNamespace) -> list[Tensor]:
+    q, k, v = split(convolution.expected(x)[0], x)
+    rule = SimpleNamespace(q=delta_rule.l2norm(q), k=delta_rule.l2norm(k), v=v, beta=x.b.double().sigmoid())
+    rule.log_gate = -x.a_log.double().exp() * F.softplus(x.a.double() + x.dt_bias)
+    rule.state, rule.lengths = x.gathered, x.cu_seqlens.diff().tolist()
+    rule.options = {"use_qk_l2norm_in_kernel": False}
+    return [norm.rms_norm(delta_rule.expected(rule)[0], x.norm_weight.double(), x.z)]
+
+
+def ours(x: SimpleNamespace, config: object) -> Any:
+    if config is not None:
+        raise ValueError("gated_delta_layer takes no config")
+    states = {"conv_state": x.history, "state": x.pool, "state_indices": x.slots, "cu_seqlens": x.cu_seqlens}
+    return km.gated_delta_layer(x.x, x.z, x.a, x.b, x.weight, x.a_log, x.dt_bias, x.norm_weight, **states)
+
+
+def in_three_calls(x: SimpleNamespace) -> Any:
+    options = {"gate": "raw", "A_log": x.a_log, "dt_bias": x.dt_bias, "beta_sigmoid": True}
+    options |= {"initial_state": x.pool, "output_state": x.pool, "state_indices": x.slots, "cu_seqlens": x.cu_seqlens}
+    q, k, v = split(convolution.ours(x, None), x)
+    o = km.chunk_gated_delta_rule(q, k, v, x.a, x.b, use_qk_l2norm_in_kernel=True, **options)
+    return km.rms_norm(o, x.norm_weight, gate=x.z, out=o)
+
+
+def peers(sequences: int, length: int) -> dict[str, Contender]:
+    found = {"our three calls": Contender(in_three_calls, compiles=False)}
+    rule, gated = optional("fla.ops.gated_delta_rule"), optional("fla.modules.norm.fused_norm_gate")
+    convolve = convolution.by_fla(sequences, length)
+    if not (rule and gated and convolve):
+        return found
+    flags = ("output_final_state", "use_qk_l2norm_in_kernel", "use_gate_in_kernel", "use_beta_sigmoid_in_kernel")
+    step = rule.fused_recurrent_gated_delta_rule if length == 1 else rule.chunk_gated_delta_rule
+
+    def call(x: SimpleNamespace) -> Any:
+        a, b, mixed = (each.unflatten(0, (sequences, length)) for each in (x.a, x.b, convolve(x)))
+        given = {"g": a, "beta": b, "A_log": x.a_log, "dt_bias": x.dt_bias, "initial_state": x.gathered}
+        o = step(*split(mixed, x), **given, **dict.fromkeys(flags, True), state_v_first=True)[0]
+        return gated.rms_norm_gated(o.flatten(0, 1), x.z, x.norm_weight, None, "swish", eps=1e-6)
+
+    return found | {"flash-linear-attention": Contender(call)}
+
+
+def case(shape: tuple[int, ...]) -> Case:
+    key_heads, heads, sequences, length = shape
+    channels = (2 * key_heads + heads) * SIZE
+    return Case(
+        group="delta layer, decode" if length == 1 else "delta layer, prefill",
+        name=f"({key_heads},{heads}) {sequences}x{length}",
+        make_inputs=lambda: make_inputs(*shape),
+        expected=expected,
+        tolerance=2e-2,
+        ours=ours,
+        peers=lambda: peers(sequences, length),
+        bytes_moved=sequences * (2 * length * (channels + 2 * heads * SIZE) + 12 * channels + 8 * heads * SIZE**2),
+        compiles_with=f"delta layer {key_heads} {heads}",
+        writes_inputs=True,
+        times_memory_limit=True,
+    )
+
+
+def cases(seed: int) -> list[Case]:
+    return [case((*heads, *batch)) for heads in ((16, 32), (16, 48), (4, 8)) for batch in BATCHES]

@@ -20,6 +20,7 @@ import torch
 
 from . import (
     activation,
+    column_gates,
     convolution,
     delta_decode,
     delta_layer,
@@ -42,6 +43,7 @@ FAMILIES = {
     "gated_gemm": gated_gemm,
     "delta_rule": delta_rule,
     "delta_decode": delta_decode,
+    "column_gates": column_gates,
     "convolution": convolution,
     "norm": norm,
     "delta_layer": delta_layer,

@@ -262,6 +262,7 @@ SCHEDULES = {
     "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),
     "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
     "decode with column gates": Schedule(partial(column_gates, longest=1), "delta_decode"),
+    "column gates": Schedule(partial(column_gates, longest=400), "delta_rule.*_16x64$"),
     "convolution": Schedule(convolution, "causal_conv1d"),
     "decoding convolution": Schedule(partial(convolution, longest=1), "causal_conv1d"),
     "decoding layer": Schedule(partial(delta_layer, sequences=(20, 100)), "delta_layer"),

@@ -74,6 +74,7 @@ def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("family", "shape"),
     [
+        ("column_gates", "1x2x20"),
         ("convolution", "2x9x64"),
         ("delta_layer", "1x2x2x3"),
         ("activation", "4x64"),

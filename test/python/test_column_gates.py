@@ -8,7 +8,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from kernel_mlir import fla
-from oracle import assert_close, delta_rule, l2norm, offsets
+from oracle import BF16, F16, assert_close, delta_rule, l2norm, offsets
 
 
 def batch(rows: int = 2, tokens: int = 9) -> list[torch.Tensor]:
@@ -42,6 +42,46 @@ def test_a_lower_bound_for_a_whole_head(backend: str, tokens: int) -> None:
     options = {"gate": "raw", "A_log": a_log, "dt_bias": bias, "lower_bound": -0.5, "use_qk_l2norm_in_kernel": True}
     expected = delta_rule(l2norm(q), l2norm(k), v, alpha, None, None, state, offsets([tokens]))[0]
     assert_close(km.chunk_gated_delta_rule(q, k, v, g[..., 0], initial_state=state, **options), expected, 1.5e-3)
+
+
+@pytest.mark.parametrize(("keys", "values"), [(32, 96), (96, 32), (160, 32)])
+def test_a_pool_with_padding_and_checkpoints(ptx_backend: str, keys: int, values: int) -> None:
+    """Some gates are exactly 0, one state is beyond f16's range, and the padding's inputs are NaN."""
+    lengths = [70, 3, 0, 16]
+    q, k, v = (torch.randn(89, 1, size).half() for size in (keys, keys, values))
+    g = (1 - torch.rand(89, 1, keys + 1) / 9)[..., 1:].masked_fill_(torch.rand(89, 1, keys) < 0.02, 0)
+    beta, pool, saved = 2 * torch.rand(89, 1), torch.randn(4, 1, values, keys), torch.zeros(1, 1, values, keys)
+    pool[1] *= 1e5
+    before, operands = pool.clone(), (l2norm(q), l2norm(k), v.clone(), g.clone(), beta.clone())
+    expected, states = delta_rule(*operands, 1e-2, before[[3, 2, 0, 1]], offsets(lengths))
+    for x in (q, k, v, g, beta):
+        x[70:73] = math.nan
+    options = {"output_state": pool, "state_indices": torch.tensor([3, -1, 0, 1]), "state_checkpoints": saved}
+    options |= {"checkpoint_cu_starts": offsets([1, 0, 0, 0]), "checkpoint_every_n_tokens": 64}
+    o = km.chunk_gated_delta_rule(q, k, v, g, beta, 1e-2, pool, False, offsets(lengths), True, **options)
+    for actual, wanted in (
+        (o[:70], expected[:70]),
+        (o[73:], expected[73:]),
+        (pool[3], states[0]),
+        (pool[1], states[3]),
+    ):
+        assert_close(actual, wanted, 1.5e-3)
+    assert_close(saved, delta_rule(*(x[:64] for x in operands), None, before[3:], offsets([64]))[1], 1.5e-3)
+    assert not o[70:73].any()
+    assert torch.equal(pool[::2], before[::2])
+
+
+@pytest.mark.parametrize("dtype", [F16, BF16], ids=str)
+def test_a_run_of_one_token_with_raw_gates(ptx_backend: str, dtype: torch.dtype) -> None:
+    q, k, v, g, _ = (x[0].to(dtype).repeat(50, 1, *[1] * (x.dim() - 3)) for x in batch(1, 1))
+    a_log, bias = torch.randn(2), torch.randn(2, 64) - 4
+    alpha = torch.exp(-5 * torch.sigmoid(a_log.exp()[:, None] * (g.double() + bias)))
+    options = {"gate": "raw", "A_log": a_log, "dt_bias": bias, "lower_bound": -5.0, "use_qk_l2norm_in_kernel": True}
+    expected = delta_rule(l2norm(k), l2norm(k), v, alpha, cu_seqlens=offsets([50]))[0]
+    assert_close(km.chunk_gated_delta_rule(k, k, v, g, **options), expected, 1.5e-3 if dtype == F16 else 9e-3)
+    assert km.inspect(km.chunk_gated_delta_rule, q, k, v, g, **options).kernels[-1].name.endswith("_16x64")
+    with pytest.raises(km.CompileError, match="only chunk = 16"):
+        km.chunk_gated_delta_rule(q, k, v, g, **options, config={"chunk": 64})
 
 
 RAW = {"gate": "raw", "A_log": torch.ones(2), "dt_bias": torch.ones(2, 64)}

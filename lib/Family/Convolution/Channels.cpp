@@ -26,6 +26,7 @@ ConvChannels::ConvChannels(const ConvBatch &batch, const Int &first,
                            const Int &count, int64_t width, int64_t warps,
                            int64_t vector)
     : p(batch), b(batch.b), first(first), count(count), width(width),
+      vector(vector),
       layout(tile::fitLayout(b.getContext(), {{1, warpSize, vector}},
                              {{1, warps, warpSize * vector}}, {1, width})) {
   assert(width % (warps * warpSize * vector) == 0 &&
@@ -56,15 +57,20 @@ Tile ConvChannels::loadToken(const Int &token, const Int &isWanted,
 
 Tile ConvChannels::loadInput(const ConvSequence &s, const Int &position) const {
   Int isNew = b.i32(position) >= 0;
-  Tile input =
-      loadToken(s.first + position, s.isReal() & isNew & (position < s.length))
-          .f32();
+  Int isToken = s.isReal() & isNew & (position < s.length),
+      isHistory = s.hasHistory & ~isNew;
   Array states = b.array(p.op.getConvState());
   if (!states)
-    return input;
-  Array old = states[s.slot].at(1, b.i32(position) + (p.taps - 1));
-  return select(isNew, input,
-                load(old.expanded(0), 1, s.hasHistory & ~isNew).f32());
+    return loadToken(s.first + position, isToken).f32();
+  Array row = b.array(p.op.getX())[s.first + position].expanded(0),
+        old = states[s.slot].at(1, b.i32(position) + (p.taps - 1)).expanded(0);
+  if (row.element != old.element || vector > 1)
+    return select(isNew, load(row, 1, isToken).f32(),
+                  load(old, 1, isHistory).f32());
+  // With no vectors to lose, one load from either place saves a register.
+  row.address = select(isNew, row.address, old.address);
+  row.strides[1] = select(isNew, b.i64(row.strides[1]), old.strides[1]);
+  return load(row, 1, isToken | isHistory).f32();
 }
 
 Tile ConvChannels::convolve(const Filter &filter, ArrayRef<Tile> window) const {

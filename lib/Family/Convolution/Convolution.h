@@ -73,7 +73,7 @@ private:
   const ConvBatch &p;
   ScheduleBuilder &b;
   Int first, count;
-  int64_t width;
+  int64_t width, vector;
   tile::LayoutAttr layout;
 };
 

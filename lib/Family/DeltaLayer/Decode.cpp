@@ -110,9 +110,10 @@ void LayerBlock::runHead(const ConvSequence &inputs, const Sequence &s,
     };
     Expr g = b.load(ofToken(layer.getG()), {}, s.isReal),
          beta = b.load(ofToken(layer.getBeta()), {}, s.isReal);
+    convolve(inputs, head, step);
+    // Loaded any sooner, these would take the convolution's registers.
     Tile z = loadRow(ofToken(layer.getZ())),
          weight = loadRow(b.array(layer.getNormWeight()));
-    convolve(inputs, head, step);
 
     DeltaToken token{{},
                      read(mixed[1].columns(0, p.keySize)),

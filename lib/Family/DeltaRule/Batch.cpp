@@ -102,7 +102,7 @@ Expr DeltaBatch::strength(const Expr &beta) const {
 }
 
 GateFunction::GateFunction(const DeltaBatch &batch, const Int &head,
-                           int64_t count)
+                           int64_t count, int64_t width)
     : b(batch.b), kind(batch.op.getGate()),
       lowerBound(batch.op.getLowerBoundAttr()) {
   if (kind != Gate::Raw)
@@ -114,7 +114,7 @@ GateFunction::GateFunction(const DeltaBatch &batch, const Int &head,
   };
   bias = batch.op.hasColumnGates()
              ? b.load(b.array(batch.op.getDtBias())[head].expanded(0),
-                      {1, batch.keySize})
+                      {1, width ? width : batch.keySize})
              : load(batch.op.getDtBias());
   logRate = load(batch.op.getALog());
 }

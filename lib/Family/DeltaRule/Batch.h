@@ -57,7 +57,9 @@ struct DeltaBatch {
 class GateFunction {
 public:
   /// Loads the head's parameters, or with `count` a row of so many heads'.
-  GateFunction(const DeltaBatch &batch, const Int &head, int64_t count = 0);
+  /// With `width`, rows of gates for each key column are padded to that.
+  GateFunction(const DeltaBatch &batch, const Int &head, int64_t count = 0,
+               int64_t width = 0);
   Expr decay(const Expr &g) const;
   Expr log2Decay(const Expr &g) const;
 

@@ -61,6 +61,10 @@ struct State {
   Tile value() const { return unscaled(matrix); }
 };
 
+/// Inverts `I - block` for each f32 block of 16x16, reading only what is below
+/// the diagonal.
+Tile invertBlocks(ScheduleBuilder &b, const Shared &blocks, int64_t warps);
+
 class ChunkAlgorithm {
 public:
   /// On the host. `warps` is the size of the teams that multiply.

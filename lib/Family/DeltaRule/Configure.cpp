@@ -185,6 +185,10 @@ static Int hasFewTokens(const DeltaBatch &batch) {
           batch.sequences * batch.heads / 8 + shortLength);
 }
 
+static DeltaTileAttr columnGateTile(DeltaRuleOp op) {
+  return DeltaTileAttr::get(op.getContext(), columnGateChunk, {}, {}, {});
+}
+
 static bool asksForDecode(DeltaTileAttr given, DeltaRuleOp op) {
   return given.getChunk() ? given.getChunk() == 1
                           : given.getWarps() || given.getLanes() ||
@@ -203,9 +207,12 @@ static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
     return emitError(op.getLoc(), "chunk = ")
            << *given.getChunk()
            << "; speculation keeps a state for each token, so give 1";
-  if (op.hasColumnGates() && !isDecode)
-    return emitError(op.getLoc(), "chunk = ")
-           << *given.getChunk() << "; with a gate for each key column, give 1";
+  if (op.hasColumnGates() && !isDecode &&
+      (given != columnGateTile(op) || batch.keySize > longestColumnGateKey))
+    return emitError(op.getLoc(), "the tile is ")
+           << given << "; with a gate for each key column, give chunk = 1, or "
+           << "with K up to " << longestColumnGateKey
+           << " only chunk = " << columnGateChunk;
   if (isDecode &&
       (given.getStages() || given.getSegment() || given.getShortLength() ||
        given.getWarmUp() || given.getByLengths()))
@@ -232,6 +239,16 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
            << getTileAttr() << "; give a #kernel.delta_tile";
   if (failed(checkFields(given, batch)))
     return failure();
+  if (hasColumnGates() && given == open && !getAcceptedTokens() &&
+      !getBatchInvariant() && getKeySize() <= longestColumnGateKey) {
+    if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
+      return failure();
+    given = columnGateTile(*this);
+  }
+  if (hasColumnGates() && !asksForDecode(given, *this)) {
+    variants.push_back({given, true});
+    return success();
+  }
   if (asksForDecode(given, *this))
     return addDecode(given, batch, true, variants);
   if (given != open)
@@ -258,15 +275,20 @@ LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
   DeltaBatch batch(b, *this);
   auto given = dyn_cast_or_null<DeltaTileAttr>(getTileAttr());
   bool isDecode = given && given.getChunk() == 1;
-  if (!given || !given.getChunk() || !given.getValueSlice() ||
-      !(isDecode ? given.getWarps() && given.getLanes()
-                 : given.getStages().has_value()))
+  bool isByColumns = hasColumnGates() && given == columnGateTile(*this);
+  if (!isByColumns && (!given || !given.getChunk() || !given.getValueSlice() ||
+                       !(isDecode ? given.getWarps() && given.getLanes()
+                                  : given.getStages().has_value())))
     return emitOpError("has no complete tile; run kernel-configure first");
   if (failed(checkFields(given, batch)))
     return failure();
   b.require(batch.tokens <= 1 << 30,
             "{0} tokens are too many; the limit is 2^30", batch.tokens);
 
+  if (isByColumns) {
+    launchColumnGates(batch);
+    return success();
+  }
   if (isDecode) {
     DecodeTile tile = completeDecodeTile(given, batch, /*spread=*/false);
     if (llvm::Error error = checkTile(tile, batch))

@@ -182,6 +182,11 @@ void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
 /// All the launches of a chunked schedule.
 void launchChunked(const DeltaProblem &problem);
 
+/// The chunked schedule for gates for each key column has one tile. Longer keys
+/// fit neither its registers nor every target's shared memory.
+inline constexpr int64_t columnGateChunk = 16, longestColumnGateKey = 128;
+void launchColumnGates(const DeltaBatch &batch);
+
 } // namespace mlir::kernel
 
 #endif // KERNEL_MLIR_LIB_FAMILY_DELTARULE_DELTARULE_H

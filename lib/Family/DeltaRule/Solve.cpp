@@ -20,12 +20,12 @@ Tile ChunkAlgorithm::diagonalBlocks(const Tile &lower) const {
   return diagonal;
 }
 
-/// Inverts `I - block` for each block, reading only what is below the diagonal.
 /// A warp takes a block and a lane a row of the inverse, so no lane needs
 /// another's registers.
-Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
+Tile kernel::invertBlocks(ScheduleBuilder &b, const Shared &blocks,
+                          int64_t warps) {
   constexpr int64_t group = 4;
-  int64_t count = chunkSize / block;
+  int64_t count = blocks.shape()[0];
   tile::Coordinate shape{count, block, 1};
   tile::LayoutAttr layout = tile::fitLayout(
       b.getContext(), {{1, block, 1}, {0, 2, 0}}, {{0, warps, 1}}, shape);
@@ -40,8 +40,13 @@ Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
         columns[i] =
             fma(columns[j], b.slice(entries, 2, i - first, 1), columns[i]);
     }
-  Shared result = b.alloc({count, block, block}, b.getF16Type());
-  result.write(b.concat(columns, 2));
+  return b.concat(columns, 2);
+}
+
+Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
+  Tile inverses = invertBlocks(b, blocks, warps);
+  Shared result = b.alloc(inverses.shape(), b.getF16Type());
+  result.write(inverses);
   return result;
 }
 

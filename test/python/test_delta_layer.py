@@ -119,7 +119,7 @@ def test_wrong_values_touch_no_state_and_raise_when_checked(backend: str) -> Non
         ({"z": torch.ones(2, 2, 40).half()}, r"z has shape \[2, 2, 40\]"),
         ({"a": torch.ones(3, 2)}, r"a has shape \[3, 2\]"),
         ({"conv_weight": torch.ones(160, 4)}, "conv_weight has 160 channels"),
-        ({"conv_state": torch.ones(4, 128, 3)}, "state has shape"),
+        ({"conv_state": torch.ones(5, 128, 4)}, "conv_state has shape"),
         ({"key_size": 48}, "key_size is 48"),
         ({"eps": -1.0}, "eps is -1.0"),
     ],

@@ -33,6 +33,12 @@ struct LayerSteps {
 Expr gatedNorm(ImplicitLocOpBuilder &b, DeltaLayerOp layer, const Expr &x,
                const Expr &squares, const Expr &weight, const Expr &gate);
 
+/// Whether a scalar region is SiLU of its argument.
+bool isSilu(Region &region);
+/// `eps`, if the op's body is `gatedNorm` of these of its arguments.
+std::optional<float> epsOfGatedNorm(RowsOp norm, Value x, Value weight,
+                                    Value gate);
+
 /// Whether a block's registers hold a whole head's state.
 bool canDecodeAtOnce(DeltaLayerOp layer);
 /// All three steps in one launch. It is right at any lengths.

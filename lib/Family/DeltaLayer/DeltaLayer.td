@@ -4,7 +4,8 @@
 include "kernel-mlir/Dialect/Kernel/IR/KernelBase.td"
 
 def Kernel_DeltaLayerOp : Family_Op<Kernel_Dialect, "gated_delta_layer",
-    ["Out", "ConvState", "State"], [], [AttrSizedOperandSegments]> {
+    ["Out", "ConvState", "State"], ["populateFusionPatterns"],
+    [AttrSizedOperandSegments]> {
   let summary = "All between the projections of a gated delta-rule layer";
   let description = [{
     It stands for three ops, whose results are each rounded to `qkv`'s type:
@@ -18,6 +19,7 @@ def Kernel_DeltaLayerOp : Family_Op<Kernel_Dialect, "gated_delta_layer",
     `K` is `key_size`, and `Hk` divides `H`. All extents but those of tokens,
     sequences and slots are static. With no more tokens than sequences, and
     `K * V` up to 16384, it is one launch that needs no workspace.
+    `kernel-fuse` forms it from those three ops.
 
     | Operand | Shape | Meaning |
     |---|---|---|
@@ -26,7 +28,7 @@ def Kernel_DeltaLayerOp : Family_Op<Kernel_Dialect, "gated_delta_layer",
     | `g`, `beta` | `[T, H]` | the raw gate, and the logit of beta |
     | `conv_weight` | `[2 Hk K + H V, W]` | `W` is from 2 to 4 |
     | `a_log`, `dt_bias`, `norm_weight` | `[H]`, `[H]`, `[V]` | |
-    | `cu_seqlens`, `state_indices`, `has_initial_state` | `[N + 1]`, `[N]`, `[N]` | as in those ops. `state_indices` makes both states pools, with one number of slots |
+    | `cu_seqlens`, `state_indices`, `has_initial_state` | `[N + 1]`, `[N]`, `[N]` | as in those ops. `state_indices` makes both states pools |
     | `out` | `[T, H, V]` | of `qkv`'s type |
     | `conv_state`, `state` | `[N, 2 Hk K + H V, W - 1]`, `[N, H, V, K]` | read, and then updated; absent means zero |
 

@@ -10,8 +10,8 @@ SmallVector<OperandSpec, 0> DeltaLayerOp::getOperandSpecs() {
   anyFloat.push_back(b.getF64Type());
   int64_t channels = getChannels(), heads = getHeads(), values = getValueSize(),
           taps = getConvWeight().getType().getDimSize(1);
-  Axis sequences = getCuSeqlens() ? Axis("sequences") : Axis(1),
-       slots = getStateIndices() ? "pool_slots" : sequences;
+  Axis sequences = getCuSeqlens() ? Axis("sequences") : Axis(1);
+  auto slots = [&](Axis pool) { return getStateIndices() ? pool : sequences; };
 
   SmallVector<OperandSpec, 0> specs;
   auto add = [&](MutableOperandRange operands, StringRef name,
@@ -38,10 +38,12 @@ SmallVector<OperandSpec, 0> DeltaLayerOp::getOperandSpecs() {
       {b.getI8Type()});
   add(getOutMutable(), "out", {"tokens", heads, values},
       {getQkv().getType().getElementType()});
-  add(getConvStateMutable(), "conv_state", {slots, channels, taps - 1}, floats,
+  add(getConvStateMutable(), "conv_state",
+      {slots("conv_slots"), channels, taps - 1}, floats,
       /*isUpdated=*/true);
-  add(getStateMutable(), "state", {slots, heads, values, int64_t(getKeySize())},
-      floats, /*isUpdated=*/true);
+  add(getStateMutable(), "state",
+      {slots("state_slots"), heads, values, int64_t(getKeySize())}, floats,
+      /*isUpdated=*/true);
   return specs;
 }
 

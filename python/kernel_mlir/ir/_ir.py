@@ -98,7 +98,7 @@ def attributes(raw: str | None = None, **named: float | None) -> str:
     """An attribute dictionary. True is a unit attribute, and a float an f32; False and None are left out."""
     given = {name: value for name, value in named.items() if value is not None and value is not False}
     texts = {name: f"{_literal(x)} : f32" if isinstance(x, float) else x for name, x in given.items()}
-    entries = [name if text is True else f"{name} = {text}" for name, text in texts.items()]
+    entries = [name if value is True else f"{name} = {texts[name]}" for name, value in given.items()]
     entries += [raw] if raw else []
     return f"{{{', '.join(entries)}}}" if entries else ""
 

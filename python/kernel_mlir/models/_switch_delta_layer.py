@@ -107,11 +107,11 @@ def _mix(layer: Module, projections: list[Array], states: list[Array] | None) ->
     if not is_one(batch):
         starts = torch.arange(batch + 1, dtype=torch.int32, device=projections[0].device)
         starts = starts if is_one(tokens) else starts * tokens
-    conv_weight, *weights = _weights(layer)
+    qkv, z, a, b = (x.flatten(0, 1) for x in projections)
+    conv_weight, a_log, dt_bias, norm_weight = _weights(layer)
     mixed = gated_delta_layer(
-        *(x.flatten(0, 1) for x in projections),
-        conv_weight.squeeze(1),
-        *weights,
+        *(qkv, z, a, b),
+        *(conv_weight.squeeze(1), a_log, dt_bias, norm_weight),
         # The cache keeps one more input than any output needs.
         conv_state=states[0][..., 1:] if states else None,
         state=states[1].mT if states else None,

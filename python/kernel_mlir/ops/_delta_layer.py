@@ -117,7 +117,7 @@ def gated_delta_layer(
         conv_state: As for `causal_conv1d`. It is updated in place.
         state: `[N, Hv, V, K]` in f32, bf16 or f16. It is updated in place. None means zero.
         cu_seqlens: `[N + 1]`, where each sequence starts. None means one sequence.
-        state_indices: `[N]`, each sequence's slot in both states, which are then pools of one size.
+        state_indices: `[N]`, each sequence's slot in both states, which are then pools.
             -1 is padding, which touches no state and gives zeros.
         has_initial_state: `[N]` bool. False starts that sequence from zeros.
         pad_index: A slot number that means the same as -1, such as vLLM's 0.

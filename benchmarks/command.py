@@ -20,7 +20,10 @@ import torch
 
 from . import (
     activation,
+    column_gates,
+    convolution,
     delta_decode,
+    delta_layer,
     delta_rule,
     experts,
     exported,
@@ -40,7 +43,10 @@ FAMILIES = {
     "gated_gemm": gated_gemm,
     "delta_rule": delta_rule,
     "delta_decode": delta_decode,
+    "column_gates": column_gates,
+    "convolution": convolution,
     "norm": norm,
+    "delta_layer": delta_layer,
     "exported": exported,
     "scaled_gemm": scaled_gemm,
     "experts": experts,

@@ -76,6 +76,9 @@ def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("family", "shape"),
     [
+        ("column_gates", "1x2x20"),
+        ("convolution", "2x9x64"),
+        ("delta_layer", "1x2x2x3"),
         ("activation", "4x64"),
         ("gemm", "8x16x32"),
         ("gated_gemm", "4x8x16"),
@@ -173,7 +176,7 @@ def test_a_resized_export_is_the_block_that_its_peer_runs(name: str) -> None:
     case = exported.case((3, 128, 48), name)
     inputs = case.inputs_on("cpu")
     assert inputs[0].shape == (3, 128)
-    assert harness.relative_error([case.ours(inputs, None)], case.expected(inputs)) < case.tolerance
+    assert harness.compare([case.ours(inputs, None)], case.expected(inputs)).error < case.tolerance
 
 
 @pytest.mark.parametrize("gated", [False, True])

@@ -76,11 +76,19 @@ def test_paths_in_options_and_commands_are_expanded(cache, simulator, home, monk
     assert _cache.folder() == home / "xdg/kernel-mlir"
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background jobs start with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 CALLS = {"call": km.silu_and_mul, "warmup": lambda x: km.warmup(km.silu_and_mul, x)}
 
 
 @pytest.mark.parametrize("how", CALLS)
-def test_ctrl_c_during_a_compile_is_a_keyboard_interrupt(cache, simulator, monkeypatch, how):
+def test_ctrl_c_during_a_compile_is_a_keyboard_interrupt(cache, simulator, interruptible, monkeypatch, how):
     def interrupted(*_):
         os.kill(os.getpid(), signal.SIGINT)
         time.sleep(10)
@@ -106,7 +114,7 @@ def test_a_callbacks_exception_comes_out_as_itself(simulator, how, error):
     assert caught.value is error
 
 
-def test_ctrl_c_drops_the_queue_of_a_build(cache, monkeypatch, tmp_path):
+def test_ctrl_c_drops_the_queue_of_a_build(cache, interruptible, monkeypatch, tmp_path):
     started = []
 
     def compile_slowly(*_):

@@ -142,7 +142,7 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
       !llvm::is_contained({1, 2, 4, 8}, t.splitK) ||
       t.blocks() != std::max({t.cluster, t.clusterN, t.splitK}))
     return refuse("cluster = {0}, cluster_n = {1} and split_k = {2}; one may "
-                  "be 2 or 4, or split_k 8, and the others are 1",
+                  "be 2 or 4, or split_k 8, and the others must be 1",
                   t.cluster, t.clusterN, t.splitK);
   if (t.pingPong && (t.warpsM != 4 || t.splitK > 1))
     return refuse("ping_pong needs warps_m = 4 and split_k = 1");

@@ -20,8 +20,10 @@ GemmSizes<int64_t> kernel::typicalSizes(const GemmProblem &p, int64_t rows,
 /// and above those an irregular spread. A few are on a smaller card.
 static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
                                                    const GpuTarget &gpu) {
-  SmallVector<int64_t> rows{1,  1,  2,  3,  4,  6,  8,  12,
-                            16, 20, 24, 32, 40, 48, 56, 64};
+  SmallVector<int64_t> rows{20, 24, 28, 32, 36, 40, 48, 56, 64};
+  // Most of a server's steps decode a few rows.
+  for (int64_t count : {1, 2, 3, 4, 6, 8, 12, 16})
+    rows.append(5, count);
   for (int64_t count = 68; count <= 1028; count += 16)
     rows.push_back(count);
   for (int64_t count = 1100; count < 16384;
@@ -120,7 +122,7 @@ Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
                            ArrayRef<GemmChoice> choices) {
   SmallVector<GemmSizes<int64_t>> calls = sampleCalls(p, b.gpu);
   Regrets regrets = regretsOf(choices, calls, b.gpu);
-  SmallVector<size_t> kept = choose(regrets, p.extent(0).constant() ? 1 : 14);
+  SmallVector<size_t> kept = choose(regrets, p.extent(0).constant() ? 1 : 15);
   // A part of a GPU may run no clusters, so something must need none.
   auto needsNoCluster = [&](size_t choice) {
     return choices[choice].cost.cluster == 1;

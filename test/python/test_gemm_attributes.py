@@ -198,12 +198,12 @@ def test_only_a_few_rows_against_weights_along_k_go_direct(simulator):
         with km.options(sm_count=132):
             return "direct" in km.inspect(km.gemm, torch.empty(rows, len(b), dtype=F16), b, **settings).kernels[-1].name
 
-    w = torch.empty(4096, 4096, dtype=F16)
+    w = torch.empty(2048, 1024, dtype=F16)
     assert [is_direct(rows, w.T) for rows in (1, 8, 9)] == [True, True, False]
     with km.options(sm_count=132):
         assert ".L1::no_allocate.L2::128B" in code(km.gemm, w[:1], w.T)[1]
     assert not is_direct(1, w.T, batch_invariant=True)
-    assert not is_direct(1, w.T[:4095])
+    assert not is_direct(1, w.T[:1023])
     assert not is_direct(1, w)
     with pytest.raises(km.CompileError, match="stages = 0 needs operands that are contiguous along K"):
         is_direct(1, w, config={"stages": 0})

@@ -100,6 +100,9 @@ def test_memory_is_bounded_over_100_000_row_counts(prepared: list[str]) -> None:
 
     x, w = torch.empty(100_300, 16).half(), torch.empty(16, 16).half()
     with km.options(backend="simulator", sm_count=1, edit_ptx=emptied):
+        # A call whose kernel is yet to be loaded is prepared too.
+        km.warmup(km.gemm, x[:2], w, config={"m": 64, "n": 64})
+        prepared.clear()
         for rows in (2, 3):
             km.gemm(x[:rows], w, config={"m": 64, "n": 64})
         tracemalloc.start()

@@ -34,7 +34,9 @@ def everything(x, w, pool, indices):
     history, weight = x.new_zeros(3, 128, 3), w[:, :4]
     where = {"conv_state": history, "state_indices": indices}
     convolved = km.causal_conv1d(logits.half(), weight, **where)
-    layer = km.gated_delta_layer(convolved, q, x[:, :2], x[:, 2:4], weight, w[0, :2], w[1, :2], w[2], state=pool, **where)
+    layer = km.gated_delta_layer(
+        convolved, q, x[:, :2], x[:, 2:4], weight, w[0, :2], w[1, :2], w[2], state=pool, **where
+    )
     return (
         layer,
         history,

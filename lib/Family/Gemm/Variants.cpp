@@ -20,10 +20,10 @@ GemmSizes<int64_t> kernel::typicalSizes(const GemmProblem &p, int64_t rows,
 /// and above those an irregular spread. A few are on a smaller card.
 static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
                                                    const GpuTarget &gpu) {
-  SmallVector<int64_t> rows{20, 24, 28, 32, 36, 40, 48, 56, 64};
+  SmallVector<int64_t> rows;
   // Most of a server's steps decode a few rows.
-  for (int64_t count : {1, 2, 3, 4, 6, 8, 12, 16})
-    rows.append(5, count);
+  for (int64_t count : {1, 2, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64})
+    rows.append(4, count);
   for (int64_t count = 68; count <= 1028; count += 16)
     rows.push_back(count);
   for (int64_t count = 1100; count < 16384;
@@ -49,9 +49,9 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
 using Regrets = std::vector<SmallVector<float, 0>>;
 
 /// `cost` over `least`, squared so many times that one bad call counts for more
-/// than many near misses. A short call is forgiven `slack` cycles.
-static float penalty(float cost, float least, float slack, int squarings) {
-  float ratio = std::min(cost / (least + slack), 8.0F);
+/// than many near misses. A short call is forgiven some cycles.
+static float penalty(float cost, float least, int squarings) {
+  float ratio = std::min(cost / (least + 1200), 8.0F);
   for (int squaring = 0; squaring < squarings; ++squaring)
     ratio *= ratio;
   return ratio;
@@ -69,10 +69,9 @@ static Regrets regretsOf(ArrayRef<GemmChoice> choices,
     // The first term looks after the mean, and the second the worst call on a
     // whole card.
     for (auto [row, cost] : llvm::zip(regrets, costs))
-      row.push_back(penalty(cost, least, 1200, 3) +
-                    (call.smCount == gpu.typicalSmCount
-                         ? penalty(cost, least, 2900, 5)
-                         : 0));
+      row.push_back(
+          penalty(cost, least, 3) +
+          (call.smCount == gpu.typicalSmCount ? penalty(cost, least, 5) : 0));
   }
   return regrets;
 }

@@ -1,7 +1,7 @@
 // RUN: kernel-opt %s | kernel-opt | FileCheck %s
 // RUN: kernel-run %s --function=scaled --backend=simulator --target=sm_89 --extent=m=20 --check
 // RUN: kernel-run %s --function=grouped --backend=simulator --target=sm_90a --extent=rows=70 --check
-// RUN: kernel-run %s --function=mixture --backend=simulator --target=sm_75 --extent=tokens=9 --check
+// RUN: kernel-run %s --function=mixture --backend=simulator --target=sm_89 --extent=tokens=9 --check
 // RUN: kernel-opt %s --kernel-to-linalg | FileCheck %s --check-prefix=LINALG
 
 // LINALG-NOT: kernel.

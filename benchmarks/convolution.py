@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -64,10 +65,34 @@ def by_fla(sequences: int, length: int) -> Callable[[SimpleNamespace], Tensor] |
     return call if library else None
 
 
+def by_vllm(sequences: int, length: int) -> Callable[[SimpleNamespace], Tensor] | None:
+    library = optional("vllm.model_executor.layers.mamba.ops.causal_conv1d")
+
+    @functools.cache
+    def tables(device: torch.device) -> dict[str, Any]:
+        """vLLM makes these once a step, for all layers. A block of its kernel takes 8 tokens."""
+        owners, runs = torch.cartesian_prod(torch.arange(sequences), torch.arange(-(-length // 8))).T.int().to(device)
+        blocks = {"batch_ptr": owners.contiguous(), "token_chunk_offset_ptr": runs.contiguous()}
+        grid = {"tot": len(runs), "mlist": None, "mlist_len": len(runs), "offsetlist": None}
+        metadata = SimpleNamespace(nums_dict={8: grid | blocks}, **blocks)
+        return {"metadata": metadata, "has_initial_state": torch.ones(sequences, dtype=torch.bool, device=device)}
+
+    def call(x: SimpleNamespace) -> Any:
+        if length == 1:
+            out = torch.empty_like(x.x)
+            return library.causal_conv1d_update(x.x, x.history, x.weight, None, "silu", x.slots, out=out)
+        return library.causal_conv1d_fn(x.x.T, x.weight, None, x.history, x.cu_seqlens, x.slots, **tables(x.x.device)).T
+
+    return call if library else None
+
+
 def peers(sequences: int, length: int) -> dict[str, Contender]:
-    found = {"torch.compile": Contender(lambda x: compiled(convolve)(x.x, x.weight, x.history, x.slots))}
-    call = by_fla(sequences, length)
-    return found | ({"flash-linear-attention": Contender(call)} if call else {})
+    calls = {
+        "torch.compile": lambda x: compiled(convolve)(x.x, x.weight, x.history, x.slots),
+        "vLLM": by_vllm(sequences, length),
+        "flash-linear-attention": by_fla(sequences, length),
+    }
+    return {name: Contender(call) for name, call in calls.items() if call}
 
 
 def case(shape: tuple[int, ...]) -> Case:

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from . import convolution, delta_rule, norm
+from . import convolution, delta_decode, delta_rule, norm
 from .harness import Case, Contender
 from .peers import optional
 
@@ -59,8 +59,24 @@ def in_three_calls(x: SimpleNamespace) -> Any:
     return km.rms_norm(o, x.norm_weight, gate=x.z, out=o)
 
 
+def decoding_by_vllm(sequences: int) -> dict[str, Contender]:
+    rule = optional(f"{delta_decode.VLLM}.fused_recurrent")
+    convolve, normalise = convolution.by_vllm(sequences, 1), norm.by_vllm()
+    if not (rule and convolve and normalise):
+        return {}
+
+    def call(x: SimpleNamespace) -> Any:
+        o = x.z.new_empty(sequences, 1, *x.z.shape[1:])
+        operands = (convolve(x), x.a, x.b, x.a_log, x.dt_bias, SIZE**-0.5, x.pool, o, x.slots, True)
+        rule.fused_recurrent_gated_delta_rule_packed_decode(*operands)
+        return normalise(o[:, 0], x.norm_weight, x.z)
+
+    return {"vLLM": Contender(call)}
+
+
 def peers(sequences: int, length: int) -> dict[str, Contender]:
     found = {"our three calls": Contender(in_three_calls, compiles=False)}
+    found |= decoding_by_vllm(sequences) if length == 1 else {}
     rule, gated = optional("fla.ops.gated_delta_rule"), optional("fla.modules.norm.fused_norm_gate")
     convolve = convolution.by_fla(sequences, length)
     if not (rule and gated and convolve):

@@ -1,4 +1,4 @@
-"""Takes the delta rule's Triton peers out of their wheels, for a GPU machine on which nothing can be installed.
+"""Takes Triton peers out of their wheels, for a GPU machine on which nothing can be installed.
 
 python -m benchmarks.gather_peers FOLDER    # where pip works
 . FOLDER/env.sh                             # on the other machine
@@ -15,9 +15,11 @@ import zipfile
 from pathlib import Path
 
 WANTED = {
+    "einops==0.8.2": r".*",
     "fla-core==0.6.2": r"fla/.*|.*/METADATA",
-    "vllm==0.36.0": r"vllm/third_party/flash_linear_attention/ops/(op|utils|fused_recurrent|fused_sigmoid_gating)\.py"
-    r"|.*/METADATA",
+    "vllm==0.36.0": r".*/METADATA|vllm/(third_party/flash_linear_attention/ops/"
+    r"(op|utils|fused_recurrent|fused_sigmoid_gating|layernorm_guard)|model_executor/layers/mamba/ops/causal_conv1d"
+    r"|model_executor/warmup/jit_warmup(_triton_helper)?|utils/math_utils)\.py",
 }
 
 STAND_INS = {
@@ -25,12 +27,19 @@ STAND_INS = {
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice as tldevice
+
+HAS_TRITON = True
 """,
+    "vllm/envs.py": "VLLM_BATCH_INVARIANT = False",
+    "vllm/v1/attention/backends/utils.py": "NULL_BLOCK_ID, PAD_SLOT_ID = 0, -1",
     "vllm/utils/platform_utils.py": """
 import torch
 
 def cuda_get_device_properties(device, names):
     return [getattr(torch.cuda.get_device_properties(device), name) for name in names]
+
+def num_compute_units(device):
+    return torch.cuda.get_device_properties(device).multi_processor_count
 """,
     "vllm/platforms.py": """
 from types import SimpleNamespace
@@ -44,6 +53,8 @@ current_platform = SimpleNamespace(
     is_cuda=torch.cuda.is_available,
     is_cuda_alike=torch.cuda.is_available,
     is_rocm=lambda: False,
+    is_cpu=lambda: False,
+    is_arch_support_pdl=lambda: _capability().major >= 9,
     get_device_name=torch.cuda.get_device_name,
     get_device_capability=_capability,
     is_device_capability=lambda number, device_id=0: _capability(device_id).number == number,

@@ -16,7 +16,7 @@ from pathlib import Path
 # No compiled code is unpacked, so one platform's wheels serve all. SGLang imports torchvision for its image models.
 ENGINES = ("vllm==0.36.0", "sglang==1.0.1", "torchvision==0.28.0")
 PLATFORM = ("--python-version=3.12", "--platform=manylinux_2_28_x86_64", "--platform=manylinux_2_34_x86_64")
-UNPACKED = (".py", ".cuh", "/METADATA")
+UNPACKED = (".py", ".cuh", "/auth_levels.json", "/METADATA")
 # What importing their layers needs, besides scripts/requirements.txt.
 IMPORTED = """
 aiohappyeyeballs aiohttp aiosignal attrs cachetools cbor2 charset-normalizer cloudpickle compressed-tensors==0.20.1

@@ -77,7 +77,7 @@ def test_the_manual_has_the_table_and_the_line(monkeypatch: pytest.MonkeyPatch) 
     page = (ROOT / "docs/engines.md").read_text()
     rows = re.findall(r"(?m)^\| ([a-z ]+) \| `(\w+)` \| (yes|no) \|", page)
     assert rows == [(name, kernel.part, "no" if kernel.doubt else "yes") for name, kernel in _choice.KERNELS.items()]
-    assert str(_choice.choose(["all"], "sm_90a", {"convolution": "not plugged in"})) in " ".join(page.split())
+    assert str(_choice.choose(["all"], "sm_90a", {})) in " ".join(page.split())
 
 
 @pytest.mark.parametrize("is_imported_first", [False, True])

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _sglang_delta_rule, _sglang_experts
+from . import _convolution, _sglang_delta_rule, _sglang_experts
 from ._hooks import Engine, Hook, instead, require, require_floats
 from ._patching import Function
 from ._shared import gated_norm, linear, packed_decode
@@ -51,6 +51,7 @@ def _hook(kernel: str, module: str, path: str, ours: Function) -> Hook:
 
 
 _FLASHINFER = "srt.layers.attention.linear.kernels.gdn_flashinfer"
+_BACKEND = "srt.layers.attention.linear.gdn_backend"
 _TRITON = "srt.layers.attention.linear.kernels.gdn_triton"
 
 ENGINE = Engine(
@@ -61,12 +62,15 @@ ENGINE = Engine(
         _hook("prefill", _FLASHINFER, "FlashInferGDNKernel.prewarm_extend", _sglang_delta_rule.prewarm_extend),
         _hook("prefill", _TRITON, "TritonGDNKernel.extend", _sglang_delta_rule.triton_extend),
         _hook("decode", _TRITON, "fused_recurrent_gated_delta_rule_packed_decode", _decode),
+        _hook("convolution", _BACKEND, "causal_conv1d_fn", _convolution.sglang_prefill),
+        _hook("convolution", _BACKEND, "causal_conv1d_fn_triton", _convolution.sglang_prefill),
+        _hook("convolution", _BACKEND, "causal_conv1d_update", _convolution.sglang_decode),
         _hook("gated norm", "kernels.ops.attention.fla.layernorm_gated", "RMSNorm.forward_cuda", gated_norm),
         _hook("experts", "srt.layers.moe.moe_runner.triton_utils.fused_moe", "fused_experts_impl", _sglang_experts.run),
         _hook("activation", "srt.layers.activation", "SiluAndMul.forward_cuda", _silu),
         _hook("activation", "srt.layers.activation", "GeluAndMul.forward_cuda", _gelu),
         _hook("gemm", "srt.layers.quantization.unquant", "UnquantizedLinearMethod.apply", linear),
     ],
-    impossible={"speculation": "SGLang writes its steps to a second pool", "convolution": "not plugged in"},
+    impossible={"speculation": "SGLang writes its steps to a second pool"},
     capability=_capability,
 )

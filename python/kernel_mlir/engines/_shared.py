@@ -14,19 +14,19 @@ _NORM_GATES = {"swish": "silu", "silu": "silu", "sigmoid": "sigmoid"}
 _FEWEST_STARTS = 4096
 
 # Captured graphs hold these addresses, so no table is ever dropped.
-_starts: dict[tuple[torch.device, int], Tensor] = {}
+_tables: dict[tuple[torch.device, int], tuple[Tensor, Tensor]] = {}
 
 
-def _one_token_each(sequences: int, device: torch.device) -> Tensor:
-    """`cu_seqlens` for a decode step, without a launch."""
+def one_token_each(sequences: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """`cu_seqlens` and `has_initial_state` for a decode step, without a launch."""
     size = max(_FEWEST_STARTS, 1 << sequences.bit_length())
-    table = _starts.get((device, size))
-    if table is None:
-        table = torch.arange(size, dtype=torch.int32, device=device)
-        # During capture nothing runs, so the table would be filled only for this graph.
-        if not (table.is_cuda and torch.cuda.is_current_stream_capturing()):
-            _starts[device, size] = table
-    return table[: sequences + 1]
+    tables = _tables.get((device, size))
+    if tables is None:
+        tables = torch.arange(size, dtype=torch.int32, device=device), torch.ones(size, dtype=torch.bool, device=device)
+        # During capture nothing runs, so the tables would be filled only for this graph.
+        if not (device.type == "cuda" and torch.cuda.is_current_stream_capturing()):
+            _tables[device, size] = tables
+    return tables[0][: sequences + 1], tables[1][:sequences]
 
 
 def unbatched(*tensors: Tensor) -> list[Tensor]:
@@ -67,7 +67,7 @@ def packed_decode(
         scale,
         initial_state,
         output_final_state=True,
-        cu_seqlens=_one_token_each(mixed_qkv.shape[0], mixed_qkv.device),
+        cu_seqlens=one_token_each(mixed_qkv.shape[0], mixed_qkv.device)[0],
         use_qk_l2norm_in_kernel=use_qk_l2norm_in_kernel,
         output=out.squeeze(1),
         output_state=initial_state,

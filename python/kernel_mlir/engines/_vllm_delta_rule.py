@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import _convolution
 from ._hooks import Hook, instead, require
 from ._shared import compact, gated_norm, packed_decode, unbatched
 from ._warmed import chunk_gated_delta_rule
@@ -197,6 +198,8 @@ HOOKS = [
     _hook("speculation", "fused_sigmoid_gating_delta_rule_update", _recurrent, _speculates),
     # Without this, batches that only speculate would go to a CUDA kernel of vLLM's, and never reach the hook above.
     _hook("speculation", "QwenGatedDeltaNetAttention._can_use_fused_gdn_mtp_decode", lambda layer, metadata: False),
+    _hook("convolution", "causal_conv1d_fn", _convolution.vllm_prefill),
+    _hook("convolution", "causal_conv1d_update", _convolution.vllm_decode),
     _hook("gated norm", "QwenGatedDeltaNetAttention._rms_norm_gated_cuda", _norm_into),
     Hook(
         "gated norm", "vllm.model_executor.layers.layernorm", "RMSNormGated.forward", instead("gated norm", gated_norm)

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ..ops import _activation, _delta_rule, _experts, _gemm, _norm
+from ..ops import _activation, _convolution, _delta_rule, _experts, _gemm, _norm
 from ..tools._inspect import warmup
 from ._patching import Function
 
@@ -32,6 +32,7 @@ def _warmed(op: Function) -> Function:
     return call
 
 
+causal_conv1d = _warmed(_convolution.causal_conv1d)
 chunk_gated_delta_rule = _warmed(_delta_rule.chunk_gated_delta_rule)
 fused_experts = _warmed(_experts.fused_experts)
 gated_activation = _warmed(_activation.gated_activation)

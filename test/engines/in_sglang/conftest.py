@@ -4,6 +4,7 @@ import contextlib
 import functools
 import importlib
 import sys
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -13,6 +14,8 @@ from engine_support import DEVICE, Log, prepare_process
 prepare_process()
 # vLLM is in the same folder, and SGLang would import it.
 sys.modules["vllm"] = None
+# The attention backends name the model runner only as a type, and it would import the whole server.
+sys.modules["sglang.srt.model_executor.model_runner"] = SimpleNamespace(ModelRunner=object)
 LOG = Log("sglang")
 if DEVICE == "cuda":
     # Triton looks for its driver only once, and must do so before the GPU is hidden.

@@ -1,6 +1,7 @@
 """SGLang's classes for the gated delta rule, with our kernels and with its Triton ones."""
 
 import itertools
+from types import SimpleNamespace
 from typing import Any
 
 import kernel_mlir as km
@@ -8,6 +9,7 @@ import pytest
 import torch
 from engine_support import DEVICE, HALF, assert_close, counting_ours, integers, own_kernels, randn, run_ours
 from sglang.kernels.ops.attention.fla.layernorm_gated import RMSNorm
+from sglang.srt.layers.attention.linear import gdn_backend
 from sglang.srt.layers.attention.linear.kernels.gdn_flashinfer import FlashInferGDNKernel
 from sglang.srt.layers.attention.linear.kernels.gdn_triton import TritonGDNKernel
 
@@ -95,6 +97,38 @@ def test_decode() -> None:
         expected = kernel.packed_decode(*inputs, ssm_states=own_pool, **keywords)
     assert_close(run_ours(lambda: kernel.packed_decode(*inputs, ssm_states=pool, **keywords), pool), expected)
     assert_same_pools(pool, own_pool, before, {3, 1})
+
+
+def convolution_layer() -> SimpleNamespace:
+    return SimpleNamespace(conv_weights=randn(4 * WIDTH, 4), bias=randn(4 * WIDTH), activation="silu")
+
+
+@pytest.mark.parametrize("is_packed", [True, False], ids=["packed", "paged"])
+def test_the_convolution_in_prefill(is_packed: bool) -> None:
+    layer, x, lengths = convolution_layer(), randn(32, 4 * WIDTH), [21, 2, 9]
+    batch = SimpleNamespace(extend_prefix_lens=integers([0, 5, 7]), extend_seq_lens_cpu=lengths)
+    metadata = SimpleNamespace(conv_block_table=None, query_start_loc=integers([0, *itertools.accumulate(lengths)]))
+    pages, slots = randn(SLOTS, 1 if is_packed else 2, 4 * WIDTH, 3), integers([4, 1, 2])
+    own_pages = pages.clone()
+
+    def step(pool: torch.Tensor) -> torch.Tensor:
+        backend = SimpleNamespace(forward_metadata=metadata)
+        return gdn_backend.GDNAttnBackend._convolve_prefill(backend, layer, batch, x, pool[:, 0], slots)
+
+    with own_kernels("sglang"):
+        expected = step(own_pages)
+    assert_close(run_ours(lambda: step(pages), pages), expected, 1)
+    assert torch.equal(pages, own_pages)
+
+
+def test_the_convolution_in_decoding() -> None:
+    layer, x, pool, slots = convolution_layer(), randn(3, 4 * WIDTH), randn(SLOTS, 4 * WIDTH, 3), integers([3, 0, -1])
+    own_pool, filtering = pool.clone(), (layer.conv_weights, layer.bias, layer.activation)
+    with own_kernels("sglang"):
+        expected = gdn_backend.causal_conv1d_update(x.clone(), own_pool, *filtering, conv_state_indices=slots)
+    output = run_ours(lambda: gdn_backend.causal_conv1d_update(x, pool, *filtering, conv_state_indices=slots), pool)
+    assert_close(output[:2], expected[:2], 1)
+    assert torch.equal(pool, own_pool)
 
 
 @pytest.mark.parametrize("gate", ["swish", "sigmoid"])

@@ -20,7 +20,7 @@ EXPERTS, HIDDEN, INNER = 3, 256, 128
 
 def test_one_line_says_what_was_replaced(lines_at_start: list[str]) -> None:
     (line,) = lines_at_start
-    assert re.match(r"kernel-mlir \S+ in SGLang \S+: replaced prefill.*; kept speculation \(.*convolution \(", line)
+    assert re.match(r"kernel-mlir \S+ in SGLang \S+: replaced prefill.*convolution.*; kept speculation \(", line)
 
 
 @pytest.mark.parametrize("layer", [SiluAndMul(), GeluAndMul("none"), GeluAndMul("tanh")], ids=["silu", "gelu", "tanh"])

@@ -87,16 +87,17 @@ class Served:
         return run
 
     def compare(self, requests: Sequence[Request], calls: int, backend: str = "triton") -> None:
-        run, before, states = self.step(requests), self.pages.clone(), self.layer.kv_cache[1]
+        run, before, (histories, states) = self.step(requests), self.pages.clone(), self.layer.kv_cache
         old_states = states.clone()
         with own_kernels("vllm"):
-            expected, expected_states = run(), states.clone()
+            expected, expected_histories, expected_states = run(), histories.clone(), states.clone()
         self.pages.copy_(before)
         self.layer.gdn_prefill_backend = backend
         output = run_ours(run, self.pages, calls=calls)
         # vLLM leaves the output of padding unspecified.
         is_real = torch.tensor([r.slots[0] != 0 for r in requests for _ in range(r.tokens)])
         assert_close(output[is_real], expected[is_real])
+        assert torch.equal(histories, expected_histories)
         for slot in range(SLOTS):
             if torch.equal(expected_states[slot], old_states[slot]):
                 assert torch.equal(states[slot], old_states[slot])
@@ -112,24 +113,26 @@ SPECULATIONS = [Request(3, [8, 9, 10], seen=20, accepted=2), Request(2, [13, 12,
 
 @pytest.mark.parametrize("backend", ["flashinfer", "triton"])
 def test_prefills_beside_decodes(config: Any, backend: str) -> None:
-    Served(config).compare([*DECODES, *PREFILLS], calls=2, backend=backend)
+    Served(config).compare([*DECODES, *PREFILLS], calls=3, backend=backend)
 
 
 def test_decoding_leaves_the_null_slot_alone(config: Any) -> None:
-    Served(config).compare([*DECODES, PADDING, PADDING], calls=1)
+    Served(config).compare([*DECODES, PADDING, PADDING], calls=2)
 
 
 def test_decoding_with_negative_eigenvalues(config: Any) -> None:
-    Served(config, linear_allow_neg_eigval=True).compare([*DECODES, PADDING], calls=1)
+    Served(config, linear_allow_neg_eigval=True).compare([*DECODES, PADDING], calls=2)
 
 
-def test_speculation(config: Any) -> None:
+def test_speculation(config: Any, warned: list[str]) -> None:
     served = Served(config, drafts=2)
     served.compare([*SPECULATIONS, Request(3, [0, 0, 0], seen=1, accepted=1)], calls=1)
+    assert "window of drafts" in warned.pop()
 
 
-def test_speculation_beside_a_prefill(config: Any) -> None:
-    Served(config, drafts=2).compare([SPECULATIONS[0], PREFILLS[1], SPECULATIONS[1]], calls=2, backend="flashinfer")
+def test_speculation_beside_a_prefill(config: Any, warned: list[str]) -> None:
+    Served(config, drafts=2).compare([SPECULATIONS[0], PREFILLS[1], SPECULATIONS[1]], calls=3, backend="flashinfer")
+    assert "window of drafts" in warned.pop()
 
 
 def test_speculation_is_led_past_the_fused_cuda_kernel(config: Any, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -200,7 +203,7 @@ def test_a_width_that_we_lack_keeps_the_engines_kernel(config: Any, warned: list
         expected = run()
     for _ in range(2):
         served.pages.copy_(before)
-        assert torch.equal(run(), expected)
+        assert_close(run(), expected, 1)
     assert "keeps its own decode kernel" in (line := warned.pop())
     assert "32" in line
 

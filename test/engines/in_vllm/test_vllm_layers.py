@@ -22,7 +22,7 @@ ACTIVATIONS = {
 
 def test_one_line_says_what_was_replaced(lines_at_start: list[str]) -> None:
     (line,) = lines_at_start
-    assert re.match(r"kernel-mlir \S+ in vLLM \S+: replaced prefill.*; kept convolution \(", line)
+    assert re.match(r"kernel-mlir \S+ in vLLM \S+: replaced prefill.*convolution.*; kept nothing", line)
     assert re.search(r"decode .*\(named, though ", line)
 
 

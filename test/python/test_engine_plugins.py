@@ -13,7 +13,9 @@ import kernel_mlir as km
 import pytest
 import torch
 from kernel_mlir.engines import _choice, _hooks, _patching, _plugin
-from support import ROOT, output_of
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from support import BUILD, ROOT, output_of
 
 Start = Callable[..., list[str]]
 
@@ -131,3 +133,21 @@ def test_a_call_that_we_refuse_draws_one_warning(
     (warning,) = caplog.messages[1:]
     assert reason in warning
     assert activate(torch.randn(2, 8)).shape == (2, 4)
+
+
+@pytest.mark.parametrize("engine", ["vllm", "sglang"])
+def test_our_requirements_allow_the_engines_pins(engine: str) -> None:
+    tomllib = pytest.importorskip("tomllib")
+    installed = list(importlib.metadata.distributions(name=engine, path=[str(BUILD / "engines")]))
+    if not installed:
+        pytest.skip("needs scripts/engines.py")
+    ours = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    allowed = {canonicalize_name(each.name): each.specifier for each in ours}
+    pins = [
+        (name, bound.version)
+        for each in map(Requirement, installed[0].requires)
+        for bound in each.specifier
+        if (name := canonicalize_name(each.name)) in allowed and bound.operator in ("==", "<=")
+    ]
+    assert pins
+    assert [(name, version) for name, version in pins if version not in allowed[name]] == []

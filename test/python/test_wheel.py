@@ -1,6 +1,7 @@
 import importlib.metadata
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -63,3 +64,32 @@ def test_the_wheel_is_small_and_self_contained(python, cache, tmp_path):
     run(
         site / "bin/kernel-run", "a.bundle", "--backend=simulator", "--check", f"--reference={EXAMPLES}/activation.mlir"
     )
+
+
+@pytest.mark.skipif(not (BUILD / "build.ninja").exists(), reason="needs a build folder")
+@pytest.mark.skipif(not any(map(shutil.which, ("micromamba", "mamba", "conda"))), reason="needs conda-forge")
+def test_the_manylinux_wheel_runs_on_glibc_2_28(cache, tmp_path):
+    subprocess.run([ROOT / "scripts/wheel.sh", "--manylinux", tmp_path], check=True)
+    (wheel,) = tmp_path.glob("*-py3-none-manylinux_2_28_x86_64.whl")
+    assert wheel.stat().st_size < 50e6
+    site = tmp_path / "site"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True
+    )
+    old = BUILD / "manylinux/x86_64-conda-linux-gnu/sysroot/lib64"
+
+    def run(*command):
+        loader = [old / "ld-2.28.so", "--inhibit-cache", "--library-path", f"{old}:{sys.prefix}/lib"]
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.run([*loader, *command], env=environment, capture_output=True, text=True)
+
+    if run(sys.executable, "-c", "import numpy").returncode:
+        pytest.skip("this Python needs a newer glibc")
+    refused = """
+    try: km.compile("no_such_op")
+    except km.CompileError: import os; print(os.confstr("CS_GNU_LIBC_VERSION"))
+"""
+    done = run(sys.executable, "-c", "import sys; sys.modules['torch'] = None" + CALL + refused)
+    assert done.stdout == f"{site}/kernel_mlir/__init__.py 16.0\nglibc 2.28\n", done.stderr
+    done = run(site / "kernel_mlir/bin/kernel-run", EXAMPLES / "gemm.mlir", "--backend=simulator", "--check")
+    assert done.returncode == 0, done.stderr

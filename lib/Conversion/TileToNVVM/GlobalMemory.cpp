@@ -150,11 +150,7 @@ void Lowering::lower(StoreOp op) {
 
 void Lowering::lower(PrefetchOp op) {
   for (Value address : registers(op.getAddresses()))
-    NVVM::PrefetchOp::create(
-        b,
-        b.getAttr<NVVM::PrefetchCacheLevelAttr>(NVVM::PrefetchCacheLevel::L2),
-        NVVM::CacheEvictionPriorityAttr(), pointer(wrap(address), 1), Value(),
-        /*tensormap=*/false);
+    ptx::prefetch(b, address);
 }
 
 void Lowering::lower(AtomicAddOp op) {

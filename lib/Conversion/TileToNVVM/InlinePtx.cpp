@@ -104,6 +104,11 @@ void ptx::storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
                  a.inputs(words)));
 }
 
+void ptx::prefetch(ImplicitLocOpBuilder &b, Value address) {
+  Asm a(b);
+  a.emit(formatv("prefetch.global.L2 [{0}];", a.input(address)));
+}
+
 void ptx::storeToPeer(ImplicitLocOpBuilder &b, Value address, int64_t offset,
                       ValueRange values, Value barrier) {
   Asm a(b);

@@ -13,6 +13,8 @@ SmallVector<Value> loadIf(ImplicitLocOpBuilder &b, Value predicate,
                           Value address, int64_t bytes, bool readOnce = false);
 void storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
              ValueRange words, int64_t bytes);
+/// Into L2. Every target has it, but LLVM selects its own only from sm_90 on.
+void prefetch(ImplicitLocOpBuilder &b, Value address);
 
 /// Starts a store of f32 `values` at `address + offset` in the cluster's shared
 /// memory. The mbarrier at `barrier`, in the same block, counts their bytes.

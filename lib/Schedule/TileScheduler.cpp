@@ -108,7 +108,8 @@ void WorkQueue::allocate(int64_t fieldCount) {
   items = Pipeline(b, stages, fields);
 }
 
-void WorkQueue::produce(function_ref<FoundWork(const Int &)> find,
+void WorkQueue::produce(const Int &end,
+                        function_ref<FoundWork(const Int &)> find,
                         function_ref<void(const WorkItem &)> body) const {
   Cursor cursor(b, &items);
   auto announce = [&](ArrayRef<Expr> values) {
@@ -119,17 +120,17 @@ void WorkQueue::produce(function_ref<FoundWork(const Int &)> find,
     cursor.advance(1);
   };
   Var<Int> number(b, b.blockId());
-  b.loopWhile(
-      [&] { return number < count.i32(); },
-      [&] {
-        FoundWork found = find(number);
-        b.when(found.exists, [&] {
-          announce(found.item.fields);
-          body(found.item);
-        });
-        b.when(isContested(), [&] { number = b.atomicAdd(counter, 1); });
-        number = select(found.isPastEnd, count.i32(), number + grid.i32());
-      });
+  b.loopWhile([&] { return number < end; },
+              [&] {
+                FoundWork found = find(number);
+                b.when(found.exists, [&] {
+                  announce(found.item.fields);
+                  body(found.item);
+                });
+                b.when(isContested(),
+                       [&] { number = b.atomicAdd(counter, 1); });
+                number = select(found.isPastEnd, end, number + grid.i32());
+              });
   announce(Expr(-1));
 }
 

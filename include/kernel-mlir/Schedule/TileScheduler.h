@@ -149,8 +149,8 @@ public:
   // In the kernel.
   void allocate(int64_t fieldCount);
   /// For one warp. It takes the next number only once `body` is done, so a
-  /// block with a long item takes fewer.
-  void produce(function_ref<FoundWork(const Int &number)> find,
+  /// block with a long item takes fewer. `end` is at most the host's count.
+  void produce(const Int &end, function_ref<FoundWork(const Int &number)> find,
                function_ref<void(const WorkItem &)> body) const;
   /// For every other role.
   void forEach(function_ref<void(const WorkItem &)> body) const;

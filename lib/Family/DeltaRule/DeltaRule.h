@@ -130,7 +130,7 @@ struct DeltaProblem : DeltaBatch {
   Array warmUp, failed, allowance;
 
   int64_t slices(DeltaPass pass) const;
-  Int itemCount(DeltaPass pass) const;
+  Int itemCount(DeltaPass pass) const { return itemCount(pass, slots); }
   std::string name(DeltaPass pass) const;
   /// The same call in slices of 64 rows, with no sequence split.
   DeltaProblem alternative() const;
@@ -138,6 +138,8 @@ struct DeltaProblem : DeltaBatch {
   Expr mostWarmUpIn(const Expr &segmentLength) const;
 
   // In a kernel.
+  /// No more than `itemCount`, which allows for any choice of the device's.
+  Int chosenItemCount(DeltaPass pass) const;
   FoundWork findItem(DeltaPass pass, const Int &index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Tile loadSaved(const Int &row, const Int &head, const Int &first,
@@ -149,6 +151,7 @@ struct DeltaProblem : DeltaBatch {
                   const Int &first, int64_t rows) const;
 
 private:
+  Int itemCount(DeltaPass pass, const Int &used) const;
   /// How many segments of all heads the card runs at once.
   Int places() const;
   Cut cutInto(const Int &length, const Int &above) const;

@@ -71,13 +71,17 @@ int64_t DeltaProblem::slices(DeltaPass pass) const {
               : 0);
 }
 
-Int DeltaProblem::itemCount(DeltaPass pass) const {
+Int DeltaProblem::itemCount(DeltaPass pass, const Int &used) const {
   if (pass == DeltaPass::Main)
-    return (slots + sequences) * (heads * slices(pass));
+    return (used + sequences) * (heads * slices(pass));
   if (pass == DeltaPass::Redo)
-    return slots * (heads * slices(pass));
+    return used * (heads * slices(pass));
   // Only a first segment can have slot 0, so no item is spent on its M.
-  return ((slots - 1) * slices(pass) + slices(DeltaPass::Main)) * heads;
+  return ((used - 1) * slices(pass) + slices(DeltaPass::Main)) * heads;
+}
+
+Int DeltaProblem::chosenItemCount(DeltaPass pass) const {
+  return select(isChosen(), itemCount(pass, loadCut().slots).i32(), 0);
 }
 
 std::string DeltaProblem::name(DeltaPass pass) const {
@@ -103,7 +107,7 @@ Segment DeltaProblem::findSegment(const Cut &cut, const Int &number) const {
       b.when(~inSlot & isListed(), [&] {
         Int exists = owner < sequences.i32(),
             listed = b.load(order[owner], {}, exists);
-        owner = select(exists & isChosen(), listed, -1);
+        owner = select(exists, listed, -1);
       });
       s.isPastEnd = owner < 0;
       owner = max(owner, 0);

@@ -112,7 +112,7 @@ void WgmmaSchedule::load() const {
   };
   Cursor stages = cursor();
   auto find = [&](const Int &number) { return p.findItem(pass, number); };
-  queue.produce(find, [&](const WorkItem &item) {
+  queue.produce(p.chosenItemCount(pass), find, [&](const WorkItem &item) {
     algorithm.prefetchState(item);
     if (algorithm.hasMaps())
       stages.forEach(item[Maps], std::bind_front(loadMap, item));
@@ -120,6 +120,9 @@ void WgmmaSchedule::load() const {
     stages.lookAhead(chunks + 1, std::bind_front(loadChunk, item));
     stages.advance(chunks);
   });
+  if (p.isAlternative)
+    b.when(equal(b.blockId(), queue.blocks().i32() - 1),
+           [&] { tile::AwaitPriorGridOp::create(b); });
 }
 
 void WgmmaSchedule::gates(Turn turn) const {
@@ -196,7 +199,12 @@ void WgmmaSchedule::launch() {
                                         : 48;
   b.launch({p.name(pass), queue.blocks(), 16}, [&] {
     allocate();
-    b.waitForGridDependency();
+    // The launch before the alternative has waited for the operands, and only
+    // one of the two has work. One block waits for it, for what follows.
+    if (p.isAlternative)
+      tile::AllowNextGridOp::create(b);
+    else
+      b.waitForGridDependency();
     if (!algorithm.hasOutput())
       resetCounter();
     b.role("update", {.warpgroups = updaters, .registers = many},

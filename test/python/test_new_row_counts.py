@@ -65,6 +65,32 @@ def test_new_rows_need_no_preparing(name: str, ptx_backend: str, prepared: list[
     assert len(prepared) == len(calls) + 2
 
 
+def experts(rows: int) -> Call:
+    routes = torch.ones(rows, 2), torch.zeros(rows, 2, dtype=torch.int32)
+    return km.fused_experts, (half(rows, 64), half(4, 64, 64), half(4, 64, 32), *routes), {}
+
+
+WARMED = CALLS | {
+    "f32": lambda rows: (km.gemm, (torch.randn(rows, 64), torch.randn(64, 48)), {}),
+    "batch of products": lambda rows: (km.gemm, (half(rows, 8, 64), half(rows, 64, 48)), {}),
+    "norm": lambda rows: (km.rms_norm, (half(rows, 64), half(64)), {}),
+    "convolution": lambda rows: (km.causal_conv1d, (half(rows, 64), half(64, 4)), {}),
+    "experts": experts,
+}
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_90a"])
+@pytest.mark.parametrize("name", WARMED)
+def test_a_warm_up_with_no_rows_serves_the_others(name: str, target: str, simulator: None) -> None:
+    """An engine's rank may have no tokens in its first step."""
+    with km.options(target=target):
+        op, arguments, keywords = WARMED[name](0)
+        km.warmup(op, *arguments, **keywords)
+        before = km.statistics()
+        results(WARMED[name](33))
+        assert km.statistics() == before
+
+
 def test_wrong_rows_are_still_refused_in_the_ops_words(simulator: None, prepared: list[str]) -> None:
     w = half(64, 48)
     for rows in (20, 21, 22):

@@ -143,8 +143,9 @@ Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
   SmallVector<float, 0> least = leastOf(regrets, kept);
   int64_t largest =
       llvm::max_element(calls, [](auto &x, auto &y) { return x.m < y.m; })->m;
-  GemmSizes<Expr> call{p.batches(), p.extent(0), p.extent(1), p.depth(),
-                       b.smCount()};
+  // The costs hold only for a product that is not empty.
+  GemmSizes<Expr> call{max(p.batches(), 1), max(p.extent(0), 1),
+                       max(p.extent(1), 1), max(p.depth(), 1), b.smCount()};
   Int largestCluster = b.largestCluster();
   size_t otherwise =
       (llvm::find_if(kept, needsNoCluster) - kept.begin()) % kept.size();

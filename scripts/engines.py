@@ -19,9 +19,10 @@ PLATFORM = ("--python-version=3.12", "--platform=manylinux_2_28_x86_64", "--plat
 UNPACKED = (".py", ".cuh", "/auth_levels.json", "/METADATA")
 # What importing their layers needs, besides scripts/requirements.txt.
 IMPORTED = """
-aiohappyeyeballs aiohttp aiosignal attrs cachetools cbor2 charset-normalizer cloudpickle compressed-tensors==0.20.1
-einops frozenlist gguf llguidance loguru meteorjson msgspec multidict pillow prometheus-client propcache psutil
-py-cpuinfo pybase64 pyzmq requests sentencepiece urllib3 uvloop xgrammar==0.2.9 yarl
+aiohappyeyeballs aiohttp aiosignal annotated-types attrs cachetools cbor2 charset-normalizer cloudpickle
+compressed-tensors==0.20.1 einops frozenlist gguf llguidance loguru meteorjson msgspec multidict pillow
+prometheus-client propcache psutil py-cpuinfo pybase64 pydantic==2.14.4 pydantic-core==2.50.5 pyzmq requests
+sentencepiece typing-inspection urllib3 uvloop xgrammar==0.2.9 yarl
 """
 
 

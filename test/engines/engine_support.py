@@ -7,7 +7,7 @@ interpreter. Triton chooses for the whole process, so each engine's tests need a
 import atexit
 import contextlib
 import functools
-import importlib
+import importlib.util
 import inspect
 import logging
 import os
@@ -26,7 +26,7 @@ import triton_support
 ROOT = Path(__file__).resolve().parents[2]
 ENGINES = Path(
     os.environ.get("KERNEL_ENGINES_DIR", Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"), "engines"))
-)
+).absolute()
 EVERY_PART = "delta_rule,experts,activation,gemm"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Triton's interpreter has no bf16 arithmetic.
@@ -62,9 +62,10 @@ def prepare_process() -> None:
         triton_support.mend_interpreter()
         importlib.import_module("kernel_mlir").set_options(backend="simulator")
     triton_support.skip_tuning()
-    # Only torchvision's Python is installed, and it expects these of its library.
-    for name in ("nms", "qnms"):
-        torch.library.define(f"torchvision::{name}", "(Tensor boxes, Tensor scores, float threshold) -> Tensor")
+    # Unless the machine has its own, only torchvision's Python is installed, and it expects these of its library.
+    if ENGINES in Path(importlib.util.find_spec("torchvision").origin).parents:
+        for name in ("nms", "qnms"):
+            torch.library.define(f"torchvision::{name}", "(Tensor boxes, Tensor scores, float threshold) -> Tensor")
 
 
 class Log(logging.Handler):

@@ -48,6 +48,17 @@ def ours(x: SimpleNamespace, config: Any) -> Any:
     )
 
 
+def by_flashkda(x: SimpleNamespace) -> list[Tensor]:
+    """As vLLM calls it."""
+    q, k, v, g, beta = (each.flatten(0, 1)[None] for each in x.operands)
+    library, out, final = torch.ops._flashkda_C, torch.empty_like(v), torch.empty_like(x.state)
+    workspace = q.new_empty(library.get_workspace_size(*q.shape[1:3], len(x.state)), dtype=torch.uint8)
+    gates = (x.a_log, x.dt_bias.view(-1, SIZE), LOWER_BOUND)
+    states = {"cu_seqlens": x.cu_seqlens, "initial_state": x.state, "final_state": final}
+    library.fwd(q, k, v, g, beta, SIZE**-0.5, out, workspace, *gates, **states)
+    return [out[0], final]
+
+
 def peers(length: int) -> dict[str, Contender]:
     fla = optional("fla.ops.kda")
 
@@ -59,7 +70,10 @@ def peers(length: int) -> dict[str, Contender]:
         return fla.chunk_kda(*x.operands, **given, safe_gate=True)
 
     contender = Contender(call, lambda result: [result[0].flatten(0, 1), result[1]])
-    return {"flash-linear-attention": contender} if fla else {}
+    found = {"flash-linear-attention": contender} if fla else {}
+    if length > 1 and optional("vllm._flashkda_C"):
+        found["FlashKDA"] = Contender(by_flashkda, list, compiles=False)
+    return found
 
 
 def case(shape: tuple[int, ...]) -> Case:

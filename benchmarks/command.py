@@ -74,12 +74,17 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--output", type=Path, default=Path("build/benchmarks"), help="the folder for results")
     add("--jobs", type=int, default=min(12, os.cpu_count() or 1), help="how many kernels compile at once")
     add("--peer-cache", type=Path, default=Path.home() / ".cache/kernel-mlir-peers", help="where those are kept")
+    add("--peer-folder", type=Path, help="peers from `python -m benchmarks.gather_peers`; installed ones come first")
     add("--load-peer-cache", type=Path, action="append", default=[], metavar="ARCHIVE")
     add("--save-peer-cache", type=Path, metavar="ARCHIVE", help="a .tar.xz, to spare another machine the compiles")
     add("--device", choices=["cuda", "cpu"], default="cuda", help="cpu only tries the benchmark out")
     args = parser.parse_args(argv)
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU")
+    if args.peer_folder:
+        if not args.peer_folder.is_dir():
+            parser.error(f"--peer-folder {args.peer_folder} is not a folder")
+        sys.path.append(str(args.peer_folder.absolute()))
     if args.sm_count is not None:
         if args.device != "cuda":
             parser.error("--sm-count needs a GPU")

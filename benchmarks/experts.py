@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import kernel_mlir as km
@@ -60,8 +61,31 @@ def grouped_mm(p: SimpleNamespace) -> torch.Tensor:
     return torch.bmm(p.weights.to(results.dtype)[:, None], by_token)[:, 0]
 
 
+def by_deep_gemm(p: SimpleNamespace) -> torch.Tensor:
+    """The steps of vLLM's `DeepGemmExperts` on Hopper, whose class needs a whole model's configuration."""
+    moves, library = optional(f"{VLLM}.deep_gemm_utils"), optional("vllm.utils.deep_gemm")
+    fp8 = optional("vllm.model_executor.layers.quantization.utils.fp8_utils")
+    quantised = fp8.per_token_group_quant_fp8(p.x, BLOCK, use_ue8m0=False)
+    *rows, ends, places, alignment = moves.deepgemm_moe_permute(
+        *quantised, p.ids, len(p.w13), None, None, use_psum_layout=True
+    )
+
+    def product(rows: Sequence[torch.Tensor], weights: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+        out = p.x.new_empty(len(rows[0]), weights.shape[1])
+        with library.mk_alignment_scope(alignment):
+            library.m_grouped_fp8_gemm_nt_contiguous(tuple(rows), (weights, scales), out, ends, use_psum_layout=True)
+        return out
+
+    hidden = fp8.silu_mul_per_token_group_quant_fp8_colmajor(
+        product(rows, p.w13, p.w13_scale), use_ue8m0=False, expert_ends=ends, expert_alignment=alignment
+    )
+    out = torch.empty_like(p.x)
+    moves.deepgemm_unpermute_and_reduce(product(hidden, p.w2, p.w2_scale), p.ids, p.weights, places, None, out)
+    return out
+
+
 def peers(is_scaled: bool) -> dict[str, Contender]:
-    found = {} if is_scaled else {"torch._grouped_mm": Contender(grouped_mm)}
+    found = {} if is_scaled else {"torch._grouped_mm": Contender(grouped_mm, compiles=False)}
     if vllm := optional(f"{VLLM}.fused_moe"):
 
         def call(p: SimpleNamespace) -> torch.Tensor:
@@ -70,6 +94,8 @@ def peers(is_scaled: bool) -> dict[str, Contender]:
             return vllm.fused_experts_impl(p.x, p.w13, p.w2, p.weights, p.ids, **keywords)
 
         found["vLLM"] = Contender(call)
+        if is_scaled and optional("vllm.third_party.deep_gemm"):
+            found["vLLM with DeepGEMM"] = Contender(by_deep_gemm)
     return found
 
 
@@ -89,6 +115,7 @@ def case(shape: tuple[float, ...], group: str = "experts", is_scaled: bool = Fal
         peers=lambda: peers(is_scaled),
         bytes_moved=len(routes(w).unique()) * 3 * n * k * (1 if is_scaled else 2) + 4 * tokens * k,
         flops=6 * tokens * top * n * k,
+        compiles_with=f"experts {experts} {n}x{k} {is_scaled}",
     )
 
 

@@ -41,16 +41,18 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @functools.cache
 def versions() -> dict[str, str]:
-    installed = {d.name.replace("_", "-"): d.version for d in importlib.metadata.distributions() if d.name}
+    first_last = reversed(list(importlib.metadata.distributions()))
+    installed = {d.name.replace("_", "-"): d.version for d in first_last if d.name}
     return {name: installed[name] for name in PACKAGES if name in installed}
 
 
 def use_cache(folder: Path, archives: list[Path]) -> None:
-    """Points Triton and Inductor at one folder. Their entries hold its path, so keep that the same."""
+    """Points Triton, Inductor and DeepGEMM at one folder. Their entries hold its path, so keep that the same."""
     folder.mkdir(parents=True, exist_ok=True)
     os.environ.update(
         TRITON_CACHE_DIR=str(folder / "triton"),
         TORCHINDUCTOR_CACHE_DIR=str(folder / "inductor"),
+        DG_JIT_CACHE_DIR=str(folder / "deep_gemm"),
         TRITON_STORE_BINARY_ONLY="1",
         TRITON_DISABLE_LINE_INFO="1",
         TORCHINDUCTOR_COMPILE_THREADS="1",

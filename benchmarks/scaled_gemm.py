@@ -38,8 +38,8 @@ def peers(rows: int) -> dict[str, Contender]:
     def cublas(p: SimpleNamespace) -> torch.Tensor:
         return torch._scaled_mm(p.x, p.w.T, p.scale_x, p.scale_w.T, out_dtype=torch.bfloat16)
 
-    found = {} if rows % 4 else {"cuBLAS": Contender(cublas)}
-    if deep_gemm := optional("deep_gemm"):
+    found = {} if rows % 4 else {"cuBLAS": Contender(cublas, compiles=False)}
+    if deep_gemm := optional("vllm.third_party.deep_gemm") or optional("deep_gemm"):
 
         def call(p: SimpleNamespace) -> torch.Tensor:
             out = p.x.new_empty(len(p.x), len(p.w), dtype=torch.bfloat16)
@@ -62,6 +62,7 @@ def case(shape: tuple[int, ...], group: str = "block-scaled gemm") -> Case:
         peers=lambda: peers(m),
         bytes_moved=(m + n) * k + 2 * m * n,
         flops=2 * m * n * k,
+        compiles_with=f"block-scaled {n}x{k}",
     )
 
 

@@ -16,4 +16,5 @@ python -m benchmarks gemm gated_gemm --cases '^(gated )?gemm' --autotune --peers
 python -m benchmarks.triton_translation --output "$folder" || status=1
 python -m benchmarks.overheads --fla --output "$folder" || status=1
 python examples/accelerate_qwen.py | tee "$folder/qwen.txt" || status=1
+python examples/accelerate_qwen.py --experts | tee "$folder/qwen-experts.txt" || status=1
 exit $status

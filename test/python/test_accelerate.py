@@ -141,8 +141,9 @@ def test_an_mlp_that_does_anything_else_is_left_alone():
             km.accelerate(mlp)
 
 
-def test_the_example(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["accelerate_qwen.py", "--tiny", "--tokens=100"])
+@pytest.mark.parametrize("flags", [[], ["--experts"]], ids=str)
+def test_the_example(flags, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["accelerate_qwen.py", "--tiny", "--tokens=100", *flags])
     runpy.run_path(str(EXAMPLES / "accelerate_qwen.py"), run_name="__main__")
     assert "after: " in capsys.readouterr().out
 

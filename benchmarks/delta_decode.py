@@ -117,6 +117,8 @@ def flashinfer_steps(w: Decode) -> dict[str, Step]:
     def step(x: SimpleNamespace) -> torch.Tensor:
         names = ("q", "k", "v", "a", "b")
         given = dict(zip(names, by_sequence(x, *names)), A_log=x.a_log, dt_bias=x.dt_bias)
+        # Left to make its own, it would launch one more kernel, to zero it.
+        given["output"] = torch.empty_like(given["v"])
         given |= {"initial_state_source" if is_narrow else "initial_state": x.pool, "initial_state_indices": x.starts}
         if w.tokens == 1:
             return library.gated_delta_rule_decode_pretranspose(state=None, **given)[0]

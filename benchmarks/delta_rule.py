@@ -35,6 +35,12 @@ class Problem:
     checkpoints: bool = False
 
 
+@functools.cache
+def bounds_of(lengths: tuple[int, ...], device: torch.device) -> torch.Tensor:
+    """One tensor for all sets of inputs, as for a model's layers. Peers read it on the host when it is new to them."""
+    return torch.tensor([0, *itertools.accumulate(lengths)], device=device)
+
+
 def make_inputs(p: Problem) -> SimpleNamespace:
     """Each library gets its own form of the gates and the state, made ahead of time."""
     tokens, (key_heads, heads), (key_size, value_size) = sum(p.lengths), p.heads, p.sizes
@@ -49,7 +55,6 @@ def make_inputs(p: Problem) -> SimpleNamespace:
         starts = [0, *itertools.accumulate(length // CHUNK for length in p.lengths)]
         options |= {"state_checkpoints": torch.empty(starts[-1], *state.shape[1:]), "checkpoint_every_n_tokens": CHUNK}
         options |= {"checkpoint_cu_starts": torch.tensor(starts)}
-    bounds = [0, *itertools.accumulate(p.lengths)]
     return SimpleNamespace(
         lengths=p.lengths,
         q=q,
@@ -60,7 +65,7 @@ def make_inputs(p: Problem) -> SimpleNamespace:
         beta=torch.randn(tokens, heads).sigmoid(),
         state=state,
         key_major_state=state.mT.contiguous(),
-        cu_seqlens=torch.tensor(bounds),
+        cu_seqlens=bounds_of(tuple(p.lengths), state.device),
         options=options,
     )
 

@@ -99,7 +99,7 @@ def _memory_pass(case: Case, sets: list, device: str) -> Callable:
 
 
 def measure(case: Case, contenders: dict[str, Contender], rounds: int, device: str) -> dict[str, Measurement]:
-    """A contender that raises or is wrong gets no time."""
+    """A contender that raises, is wrong or cannot be captured gets no time."""
     torch.manual_seed(0)
     inputs, on_gpu = case.inputs_on(device), device == "cuda"
     expected = case.expected(inputs)
@@ -143,6 +143,8 @@ def _check(case: Case, name: str, contender: Contender, inputs, expected: list) 
     inputs = copy.deepcopy(inputs) if case.writes_inputs else inputs
     try:
         result = compare(contender.outputs(contender.call(inputs)), expected)
+        if expected[0].is_cuda:
+            _capture(contender.call, [inputs], 1)
     except Exception as error:
         return Measurement(failure=f"{type(error).__name__}: {str(error)[:400]}")
     if not result.error <= case.tolerance:

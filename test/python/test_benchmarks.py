@@ -4,7 +4,9 @@ import dataclasses
 import importlib.util
 import json
 import os
+import pickle
 import re
+import struct
 from pathlib import Path
 from unittest import mock
 
@@ -20,10 +22,13 @@ from benchmarks import (
     experts,
     exported,
     fit_costs,
+    gather_peers,
     gemm,
     gemm_rows,
     harness,
     norm,
+    record_flashinfer,
+    replay,
     scaled_gemm,
     workloads,
 )
@@ -192,3 +197,38 @@ def test_a_norm_case_is_right(gated: bool) -> None:
 )
 def test_block_scaled_and_expert_cases_are_right(case: harness.Case) -> None:
     assert harness.measure(case, harness.our_contenders(case, [], False), 1, "cpu")[harness.OURS].failure is None
+
+
+def test_a_recorded_call_replays_on_other_values(tmp_path: Path) -> None:
+    kept: list[torch.Tensor] = []
+
+    def peer(x: torch.Tensor, *, by: int) -> tuple[torch.Tensor, None]:
+        if not kept:
+            kept.append(torch.arange(6.0) * 2)
+        return x.view(-1) * by + kept[0], None
+
+    trace, first = record_flashinfer.Trace(), torch.zeros(2, 3)
+    for _ in range(2):
+        start = len(trace.steps)
+        with trace:
+            result = peer(first, by=3)
+    given = ((first,), {"by": 3})
+    recordings = {replay.signature("peer", given): trace.recording(start, given, result)}
+    (tmp_path / replay.RECORDINGS).write_bytes(pickle.dumps(recordings))
+
+    library, x = replay.Library(tmp_path), torch.randn(2, 3)
+    assert "arange.default" not in [step.name for step in recordings.popitem()[1].steps]
+    torch.testing.assert_close(library.call("peer", x, by=3), peer(x, by=3))
+    for other, by in ((x, 4), (x.T, 3), (x.half(), 3)):
+        with pytest.raises(LookupError, match="was not recorded"):
+            library.call("peer", other, by=by)
+
+
+def test_pruning_keeps_only_hoppers_small_modules() -> None:
+    def library(*entries: tuple[int, int, bytes]) -> bytes:
+        body = b"".join(struct.pack("<HHIQ12xI32x", kind, 257, 64, len(code), sm) + code for kind, sm, code in entries)
+        return b"before" + struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body + b"after"
+
+    whole = library((2, 80, b"ampere"), (2, 90, b"hopper"), (1, 90, b"ptx"), (2, 90, b"x" * 2**18))
+    left = library((2, 80, bytes(6)), (2, 90, b"hopper"), (1, 90, bytes(3)), (2, 90, bytes(2**18)))
+    assert gather_peers.pruned(whole) == left

@@ -250,14 +250,19 @@ def delta_layer(draw: random.Random, dtype: torch.dtype, sequences: tuple[int, i
     return Case(f"{lengths}", call, expected, 1.8e-2 if dtype == BF16 else 3e-3)
 
 
-def column_gates(draw: random.Random, dtype: torch.dtype, longest: int) -> Case:
+def column_gates(draw: random.Random, dtype: torch.dtype, longest: int, is_bounded: bool = False) -> Case:
     lengths = [between(draw, 1, longest) for _ in range(draw.randint(9, 24))]
     q, k, v = torch.randn(3, sum(lengths), 16, 128, dtype=dtype)
     g = -torch.rand(sum(lengths), 16, 128) * torch.where(torch.rand(16, 128) < 0.3, draw.choice([5, 60]), 0.02)
     rest = torch.rand(sum(lengths), 16), None, torch.randn(len(lengths), 16, 128, 128)
+    given, options = g, {"gate": "log"}
+    if is_bounded:
+        given, bias = torch.randn_like(g), 6 * torch.randn(16, 128)
+        g = -5 * torch.sigmoid(given + bias)
+        options = {"gate": "raw", "A_log": torch.zeros(16), "dt_bias": bias, "lower_bound": -5.0}
     return Case(
         f"{lengths}",
-        partial(km.chunk_gated_delta_rule, q, k, v, g, *rest, True, offsets(lengths), True, gate="log"),
+        partial(km.chunk_gated_delta_rule, q, k, v, given, *rest, True, offsets(lengths), True, **options),
         lambda: oracle.delta_rule(l2norm(q), l2norm(k), v, g.double().exp(), *rest, offsets(lengths))[0],
         9e-3 if dtype == BF16 else 1.5e-3,
     )
@@ -317,6 +322,7 @@ SCHEDULES = {
     "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
     "decode with column gates": Schedule(partial(column_gates, longest=1), "delta_decode"),
     "column gates": Schedule(partial(column_gates, longest=400), "delta_rule.*_16x64$"),
+    "bounded column gates": Schedule(partial(column_gates, longest=400, is_bounded=True), "delta_rule.*_16x64$"),
     "convolution": Schedule(convolution, "causal_conv1d"),
     "decoding convolution": Schedule(partial(convolution, longest=1), "causal_conv1d"),
     "decoding layer": Schedule(partial(delta_layer, sequences=(20, 100)), "delta_layer"),

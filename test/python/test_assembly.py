@@ -57,6 +57,12 @@ def speculation(dtype: torch.dtype) -> Callable[[], object]:
     return partial(km.chunk_gated_delta_rule, q, q, v, g, g, cu_seqlens=torch.tensor([0, 4, 8]), **states, **gates)
 
 
+def column_gates(dtype: torch.dtype, **options: object) -> Callable[[], object]:
+    q, gates = torch.empty(64, 32, 128, dtype=dtype), {"A_log": torch.empty(32), "dt_bias": torch.empty(32, 128)}
+    operands = (q, q, q, q, torch.empty(64, 32), None, torch.empty(1, 32, 128, 128), True, torch.tensor([0, 64]), True)
+    return partial(km.chunk_gated_delta_rule, *operands, gate="raw", **gates, **options)
+
+
 CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "silu": lambda dtype: partial(km.silu_and_mul, torch.empty(8, 2 * 14336, dtype=dtype)),
     "odd gelu": lambda dtype: partial(km.gelu_and_mul, torch.empty(8, 2 * 3419, dtype=dtype)),
@@ -76,6 +82,8 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
     "speculation": speculation,
+    "column gates": column_gates,
+    "bounded column gates": lambda dtype: column_gates(dtype, lower_bound=-5.0),
 }
 
 
@@ -102,7 +110,9 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
 
 
 @pytest.mark.parametrize("ptxas", OTHER_ASSEMBLERS, ids=lambda path: path.parts[-5])
-@pytest.mark.parametrize("name", ["gemm", "experts", "delta rule", "f16 delta rule", "delta rule with l2norm"])
+@pytest.mark.parametrize(
+    "name", ["gemm", "experts", "delta rule", "f16 delta rule", "delta rule with l2norm", "bounded column gates"]
+)
 def test_hoppers_kernels_suit_the_oldest_and_newest_ptxas(name: str, ptxas: Path) -> None:
     check_assembly(name, "sm_90a", ptxas)
 

@@ -84,6 +84,21 @@ def test_a_run_of_one_token_with_raw_gates(ptx_backend: str, dtype: torch.dtype)
         km.chunk_gated_delta_rule(q, k, v, g, **options, config={"chunk": 64})
 
 
+@pytest.mark.parametrize("size", [1e-4, 1.0, 1e4])
+@pytest.mark.parametrize("bound", [-5.15, -5.25])
+def test_columns_at_the_lower_bound_beside_slow_ones(ptx_backend: str, bound: float, size: float) -> None:
+    """The first bound allows one product for all pairs. The chunks go round each ring of stages twice."""
+    q, k, v, g, beta = (x[0].bfloat16() for x in batch(1, 275))
+    q, k, state = q * size, k * size, torch.randn(1, 2, 32, 64)
+    a_log, bias = torch.zeros(2), torch.tensor([40.0, 40.0, 0.0, -8.0])[torch.randint(4, (2, 64))]
+    alpha = torch.exp(bound * torch.sigmoid(g.double() + bias))
+    options = {"gate": "raw", "A_log": a_log, "dt_bias": bias, "lower_bound": bound, "beta_sigmoid": True}
+    expected = delta_rule(l2norm(q), l2norm(k), v, alpha, beta.double().sigmoid(), None, state, offsets([275]))
+    actual = km.chunk_gated_delta_rule(q, k, v, g, beta, None, state, True, None, True, **options)
+    assert_close(actual[0], expected[0], 5e-3)
+    assert_close(actual[1], expected[1], 5e-3)
+
+
 RAW = {"gate": "raw", "A_log": torch.ones(2), "dt_bias": torch.ones(2, 64)}
 
 

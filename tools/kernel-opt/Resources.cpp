@@ -35,7 +35,9 @@ static llvm::Error printKernel(const runtime::KernelImage &image,
   std::string report;
   if (llvm::Error error = assemble(image.ptx, target.name, &report).takeError())
     return error;
-  std::optional<int> registers = numberBefore(report, " registers");
+  // An earlier note may speak of registers too.
+  std::optional<int> registers =
+      numberBefore(StringRef(report).split(": Used").second, " registers");
   std::optional<int> spills = numberBefore(report, " bytes spill stores");
   std::optional<int> stack = numberBefore(report, " bytes stack frame");
   if (!registers || !spills || !stack)

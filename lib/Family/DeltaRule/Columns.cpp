@@ -167,14 +167,13 @@ void ColumnAlgorithm::updateState(const ColumnChunk &chunk,
        wanted = values[m.v].transposed().read(), total = given[m.total].read();
 
   ScaledOperand old(b, state, p.element);
-  InFlight recalling = mma.start(old.operand, given[m.fromStart]);
-  Tile decayed = state * total;
-  Tile both = mma.wait(recalling) * old.unscaled(b.f32(1));
+  Tile both = mma.wait(mma.start(old.operand, given[m.fromStart])) *
+              old.unscaled(b.f32(1));
   ScaledOperand error(b, fma(b.slice(both, 1, 0, size), -keyNorm, wanted.f32()),
                       p.element);
   InFlight solving = mma.start(error.operand, solution[m.t][0].transposed());
   Tile fromState = error.scaled(b.slice(both, 1, size, size) * queryNorm);
-  decayed = error.scaled(decayed);
+  Tile decayed = error.scaled(state * total);
   ProducerStage out = m.outputs.acquire(at);
   Tile written = mma.wait(solving);
 

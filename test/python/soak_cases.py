@@ -328,5 +328,6 @@ SCHEDULES = {
     "decoding layer": Schedule(partial(delta_layer, sequences=(20, 100)), "delta_layer"),
     "layer": Schedule(partial(delta_layer, sequences=(3, 12), longest=600), "^rows"),
     "long-keyed delta rule": Schedule(partial(delta_rule, size=160), "k160", HOPPER),
+    "longest-keyed delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=256), "k256", HOPPER),
     "wide delta rule": Schedule(partial(delta_rule, heads=(4, 8), size=224), "k224", ("sm_80", "sm_90a")),
 }

@@ -81,6 +81,7 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "f16 delta rule": lambda _: delta_rule(F16),
     "delta rule with l2norm": lambda dtype: delta_rule(dtype, use_qk_l2norm_in_kernel=True),
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
+    "long-keyed delta rule": lambda dtype: partial(delta_rule(dtype, 256), config={"segment": 0}),
     "speculation": speculation,
     "column gates": column_gates,
     "bounded column gates": lambda dtype: column_gates(dtype, lower_bound=-5.0),
@@ -106,13 +107,13 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
         pytest.skip("needs ptxas")
     if "e4m3" in name and target not in ("sm_89", "sm_90a"):
         pytest.skip("no fp8 tensor cores")
+    if name.startswith("long-keyed") and target != "sm_90a":
+        pytest.skip("by mma.sync, a state of this size spills")
     check_assembly(name, target, Path(ptxas))
 
 
 @pytest.mark.parametrize("ptxas", OTHER_ASSEMBLERS, ids=lambda path: path.parts[-5])
-@pytest.mark.parametrize(
-    "name", ["gemm", "experts", "delta rule", "f16 delta rule", "delta rule with l2norm", "bounded column gates"]
-)
+@pytest.mark.parametrize("name", ["gemm", "experts", *(name for name in CALLS if re.search("delta|column", name))])
 def test_hoppers_kernels_suit_the_oldest_and_newest_ptxas(name: str, ptxas: Path) -> None:
     check_assembly(name, "sm_90a", ptxas)
 
@@ -139,6 +140,22 @@ def test_an_assembler_that_overruns_register_budgets_is_given_none(release, keep
     given = given_to_ptxas(release, (EXAMPLES / "delta_rule.mlir").read_text(), tmp_path)
     assert "wgmma" in given
     assert ("setmaxnreg" in given) == keeps_budgets
+
+
+def test_a_note_about_registers_is_reported_as_a_warning(tmp_path: Path) -> None:
+    lines = [
+        "(C7517) a wait is added for registers in use",
+        "0 bytes stack frame, 0 bytes spill stores",
+        "Used 40 registers",
+    ]
+    report = "; ".join(f"echo 'ptxas info : {line}' >&2" for line in lines)
+    ptxas = tmp_path / "ptxas"
+    ptxas.write_text(
+        f'#!/bin/sh\ncase $1 in --version) echo "release 13.0, V0";; *) {report}; /bin/cp "$6" "$5";; esac'
+    )
+    ptxas.chmod(0o755)
+    with pytest.raises(AssertionError, match="warning"):
+        check_assembly("silu", "sm_90a", ptxas)
 
 
 def test_a_split_gemm_runs_without_the_store_that_cuda_12_0_lacks(tmp_path):

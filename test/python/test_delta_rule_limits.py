@@ -30,7 +30,7 @@ def test_every_key_size_and_every_value_size(sizes):
 
 
 @pytest.mark.parametrize(
-    ("key_size", "config", "wgmma"), [(192, None, True), (160, {"segment": 2}, False), (224, None, False)]
+    ("key_size", "config", "wgmma"), [(192, None, True), (160, {"segment": 2}, False), (256, None, True)]
 )
 def test_which_long_keys_take_wgmma(key_size, config, wgmma):
     p = problem([150], heads=1, sizes=(key_size, 64))

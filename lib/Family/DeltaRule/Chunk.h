@@ -149,6 +149,10 @@ private:
   Tile diagonalBlocks(const Tile &lower) const;
   Shared invertDiagonal(const Shared &blocks) const;
   Tile substitute(const Shared &lower, const Shared &diagonal) const;
+  /// `S K'` and `S Q'`, from a few columns of S at a time, scaled as in `old`.
+  std::pair<Tile, Tile> multiplyInParts(const Tile &state,
+                                        const ScaledOperand &old,
+                                        const Shared &k, const Shared &q) const;
   void storeCheckpoint(const Chunk &chunk, const State &state) const;
   /// A column to add to T: NaN where a warm-up's step could enlarge the state.
   Tile spoilIfGrowing(const WorkItem &item, const Tile &blocks) const;

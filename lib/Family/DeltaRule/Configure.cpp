@@ -14,7 +14,7 @@ static bool isAlwaysWgmma(DeltaRuleOp op, const GpuTarget &gpu) {
 /// Longer keys fit its registers only in narrow slices, and its shared memory
 /// only in two stages, which cannot hold a segment's M.
 static bool hasOneWgmmaTile(DeltaRuleOp op, const GpuTarget &gpu) {
-  return gpu.isHopper() && op.getKeySize() > 128 && op.getKeySize() <= 192;
+  return gpu.isHopper() && op.getKeySize() > 128;
 }
 
 bool kernel::usesWgmma(const DeltaTile &t, DeltaRuleOp op,

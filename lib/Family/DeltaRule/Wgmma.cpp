@@ -191,12 +191,10 @@ void WgmmaSchedule::launch() {
   int64_t updaters = p.tile.valueSlice / 64, solvers = 3 - updaters,
           gateWarps = p.tile.stages % 2 ? 1 : 2;
   // Summarising needs fewer registers to update, and more to choose a warm-up.
-  int64_t many = updaters == 1           ? 232
-                 : algorithm.hasOutput() ? 192
-                                         : 184,
-          few = updaters == 1           ? 56
-                : algorithm.hasOutput() ? 32
-                                        : 48;
+  int64_t solving = solvers == 2 ? 112 : 96,
+          many = updaters == 1 ? (p.keySize > 192 ? 248 : 232)
+                               : (algorithm.hasOutput() ? 192 : 184),
+          few = 4 * 128 - updaters * many - solvers * solving;
   b.launch({p.name(pass), queue.blocks(), 16}, [&] {
     allocate();
     // The launch before the alternative has waited for the operands, and only
@@ -209,8 +207,7 @@ void WgmmaSchedule::launch() {
       resetCounter();
     b.role("update", {.warpgroups = updaters, .registers = many},
            [&](const Int &team) { update(team); });
-    b.role("solve",
-           {.warpgroups = solvers, .registers = solvers == 2 ? 112 : 96},
+    b.role("solve", {.warpgroups = solvers, .registers = solving},
            [&](const Int &team) { solve({team, solvers}); });
     b.role("gates", {.warps = gateWarps, .registers = few},
            [&](const Int &team) { gates({team, gateWarps}); });

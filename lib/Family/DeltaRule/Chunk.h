@@ -33,12 +33,14 @@ struct ChunkMemory {
 };
 
 /// One chunk of an item, and its place in the pipelines.
-struct Chunk {
+template <typename Memory>
+struct ChunkIn {
   const WorkItem &item;
   Int index;
-  const ChunkMemory &memory;
+  const Memory &memory;
   Position position = {};
 };
+using Chunk = ChunkIn<ChunkMemory>;
 
 /// g and beta, as they are stored.
 struct Gates {

@@ -41,12 +41,7 @@ struct ColumnMemory {
   Pipeline keys = {}, values = {}, operands = {}, solutions = {}, outputs = {};
 };
 
-struct ColumnChunk {
-  const WorkItem &item;
-  Int index;
-  const ColumnMemory &memory;
-  Position position = {};
-};
+using ColumnChunk = ChunkIn<ColumnMemory>;
 
 class ColumnAlgorithm {
 public:

@@ -65,7 +65,7 @@ static void runInRoles(const DeltaProblem &p,
   WorkItem item = p.findItem(DeltaPass::Main, b.blockId()).item;
   auto forEachChunk = [&](Turn turn,
                           function_ref<void(const ColumnChunk &)> body) {
-    Cursor(b, {&m.keys, &m.values}, std::move(turn))
+    Cursor(b, {&m.keys, &m.values}, turn)
         .lookAhead(algorithm.chunkCount(item),
                    [&](const Int &index, const Position &at) {
                      body({item, index, m, at});

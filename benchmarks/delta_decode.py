@@ -48,7 +48,7 @@ def make_inputs(w: Decode) -> SimpleNamespace:
         dt_bias=torch.randn(heads),
         pool=pool,
         slots=slots,
-        starts=slots[:, -1].contiguous(),
+        starts=slots[:, -1].clone(memory_format=torch.contiguous_format),
         gathered=pool[slots[:, 0]] if w.tokens == 1 else None,
         accepted=torch.full((w.sequences,), w.tokens, dtype=torch.int32),
         cu_seqlens=torch.arange(w.sequences + 1, dtype=torch.int32) * w.tokens,

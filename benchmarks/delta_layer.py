@@ -15,6 +15,7 @@ from .harness import Case, Contender
 from .peers import optional
 
 SIZE = 128
+HEADS = [(16, 32), (16, 48), (4, 8)]
 BATCHES = [(1, 1), (8, 1), (32, 1), (128, 1), (256, 1), (1, 2048), (1, 8192), (8, 1024)]
 
 
@@ -74,9 +75,32 @@ def decoding_by_vllm(sequences: int) -> dict[str, Contender]:
     return {"vLLM": Contender(call)}
 
 
-def peers(sequences: int, length: int) -> dict[str, Contender]:
+def prefill_by_vllm(key_heads: int, sequences: int, length: int) -> dict[str, Contender]:
+    """Its steps on Hopper, where FlashInfer has the delta rule. The states come already gathered."""
+    between, rule = optional(f"{delta_decode.VLLM}.fused_gdn_prefill_post_conv"), optional("flashinfer.gdn_prefill")
+    convolve, normalise = convolution.by_vllm(sequences, length), norm.by_vllm()
+    if not (between and rule and convolve and normalise):
+        return {}
+
+    def call(x: SimpleNamespace) -> Any:
+        gates = (x.a, x.b, x.a_log, x.dt_bias)
+        prepared = between.fused_post_conv_prep(convolve(x), *gates, key_heads, SIZE, SIZE, output_g_exp=True)
+        p = SimpleNamespace(**dict(zip(("q", "k", "v", "gate", "beta"), prepared)), state=x.gathered)
+        p.cu_seqlens = delta_rule.bounds_of((length,) * sequences, x.z.device)
+        p.options = {"use_qk_l2norm_in_kernel": False}
+        return normalise(delta_rule.packed_call(rule.chunk_gated_delta_rule, p)[0], x.norm_weight, x.z)
+
+    return {"vLLM": Contender(call)}
+
+
+def rule_cases() -> list[Case]:
+    """These make the calls of FlashInfer that the layer's peer makes."""
+    return [delta_rule.case((*heads, *batch)) for heads in HEADS for batch in BATCHES if batch[1] > 1]
+
+
+def peers(key_heads: int, sequences: int, length: int) -> dict[str, Contender]:
     found = {"our three calls": Contender(in_three_calls, compiles=False)}
-    found |= decoding_by_vllm(sequences) if length == 1 else {}
+    found |= decoding_by_vllm(sequences) if length == 1 else prefill_by_vllm(key_heads, sequences, length)
     rule, gated = optional("fla.ops.gated_delta_rule"), optional("fla.modules.norm.fused_norm_gate")
     convolve = convolution.by_fla(sequences, length)
     if not (rule and gated and convolve):
@@ -103,7 +127,7 @@ def case(shape: tuple[int, ...]) -> Case:
         expected=expected,
         tolerance=2e-2,
         ours=ours,
-        peers=lambda: peers(sequences, length),
+        peers=lambda: peers(key_heads, sequences, length),
         bytes_moved=sequences * (2 * length * (channels + 2 * heads * SIZE) + 12 * channels + 8 * heads * SIZE**2),
         compiles_with=f"delta layer {key_heads} {heads}",
         writes_inputs=True,
@@ -112,4 +136,4 @@ def case(shape: tuple[int, ...]) -> Case:
 
 
 def cases(seed: int) -> list[Case]:
-    return [case((*heads, *batch)) for heads in ((16, 32), (16, 48), (4, 8)) for batch in BATCHES]
+    return [case((*heads, *batch)) for heads in HEADS for batch in BATCHES]

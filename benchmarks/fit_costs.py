@@ -1,7 +1,7 @@
 """Refits the GEMM's cost model for sm_90a.
 
 python -m benchmarks.fit_costs time timings.csv   # on the card: adds to the table
-python -m benchmarks.fit_costs fit timings.csv    # anywhere: rewrites the constants; then build again
+python -m benchmarks.fit_costs fit timings.csv    # anywhere, from one table or several: rewrites the constants
 """
 
 from __future__ import annotations
@@ -24,13 +24,14 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import kernel_mlir as km
 import numpy as np
 import torch
 from kernel_mlir.runtime import _native
 
-from . import harness
+from . import harness, scaled_gemm
 
 ROOT = Path(__file__).resolve().parents[1]
 CONSTANTS = ROOT / "lib/Family/Gemm/HopperCosts.inc"
@@ -38,11 +39,13 @@ LAYERS = [(4096, 4096), (1536, 4096), (12288, 4096), (4096, 14336), (4608, 3584)
 LAYERS += [(7168, 4096), (3072, 2048), (4096, 1024), (28672, 4096), (2304, 3584), (6144, 4096), (256, 32768)]
 LAYERS += [(2048, 4096), (3584, 9472), (12288, 2048), (1152, 3584), (4096, 6144), (14336, 4096), (5120, 5120)]
 LAYERS += [(3072, 4096)]
+SCALED_LAYERS = [(4096, 2048), (2048, 4096), (6144, 4096), (3584, 9472), (14336, 4096)]
+"""Fewer, as block scales need static extents, and so kernels for each layer."""
 ROWS = [1, 8, 32, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000, 14000]
 """One row count is drawn between each two."""
-SIZES = ("rows", "columns", "depth", "sm_count")
+SIZES = ("rows", "columns", "depth", "sm_count", "scaled")
 FIELDS = ("m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap")
-FIELDS += ("stream_k", "ping_pong", "cluster_n")
+FIELDS += ("stream_k", "ping_pong", "cluster_n", "least_n")
 KIND = ("m", "swap", "cluster", "cluster_n", "split_k", "ping_pong")
 COLUMNS = (*SIZES, *FIELDS, "blocks_per_sm", "microseconds")
 CYCLES_A_MICROSECOND = 1750
@@ -64,49 +67,113 @@ def candidates(source: str, rows: int, draw: random.Random, count: int) -> list[
     return chosen[:count]
 
 
-def multiply(tile: Tile, operands: list[torch.Tensor]) -> torch.Tensor:
-    return km.gemm(operands[0], operands[1].T, config=dict(zip(FIELDS, tile)))
+def source_of(is_scaled: bool, n: int | str = "?", k: int | str = "?", attributes: str = "") -> str:
+    """With no extents, one kernel serves every layer. It is still told that TMA can store the output's rows."""
+    element, by_rows, by_columns = "f8E4M3FN" if is_scaled else "bf16", "strided<[?, 1]>", "strided<[1, ?]>"
+    a, b = f"memref<?x{k}x{element}, {by_rows}>", f"memref<{k}x{n}x{element}, {by_columns}>"
+    out, scale_a, scale_b = f"memref<?x{n}xbf16, {by_rows}>", "", ""
+    if is_scaled:
+        scale_a = f"memref<?x{int(k) // 128}xf32, {by_columns}>"
+        scale_b = f"memref<{int(k) // 128}x{int(n) // 128}xf32, {by_columns}>"
+    aligned, width = "{kernel.align = 16}", "%n" if n == "?" else n
+    return f"""
+    func.func @gemm(%a: {a} {aligned}, %b: {b} {aligned}, %out: {out} {aligned}
+        {f", %sa: {scale_a}, %sb: {scale_b}" * is_scaled}) {{
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %eight = arith.constant 8 : index
+      %m = memref.dim %out, %zero : {out}
+      %columns = memref.dim %out, %one : {out}
+      %eights = arith.divui %columns, %eight : index
+      %n = arith.muli %eights, %eight : index
+      %whole = memref.subview %out[0, 0] [%m, {width}] [1, 1] : {out} to {out}
+      kernel.{"scaled_" * is_scaled}gemm ins(%a, %b : {a}, {b})
+          {f"scales(%sa, %sb : {scale_a}, {scale_b})" * is_scaled} outs(%whole : {out}) {attributes}
+      return
+    }}"""
 
 
-def prepare(tile: Tile, operands: list[torch.Tensor]) -> int:
-    """Compiles and loads a tile, and gives its blocks for each multiprocessor."""
-    km.warmup(multiply, tile, operands)
-    found = re.search(r"\.minnctapersm (\d+)", km.inspect(multiply, tile, operands).kernels[0].ptx)
-    return int(found[1]) if found else 1
+def make_operands(rows: int, n: int, k: int, is_scaled: bool, device: str = "cuda") -> list[torch.Tensor]:
+    with torch.device(device):
+        out = torch.empty(rows, n, dtype=torch.bfloat16)
+        if not is_scaled:
+            return [torch.randn(rows, k, dtype=out.dtype), torch.randn(n, k, dtype=out.dtype).T, out]
+        p = scaled_gemm.make_inputs(rows, n, k)
+    return [p.x, p.w.T, out, p.scale_x, p.scale_w.T]
 
 
-def time_layer(n: int, k: int, draw: random.Random, tiles: int, write: Callable) -> None:
-    counts = [draw.randint(low, high) for low, high in itertools.pairwise(ROWS) if low * n * k < 3.5e11]
-    weights = [torch.randn(n, k, dtype=torch.bfloat16, device="cuda") for _ in range(2 + 50_000_000 // (n * k))]
-    inputs = {rows: torch.randn(rows, k, dtype=torch.bfloat16, device="cuda") for rows in counts}
-    source = km.inspect(km.gemm, inputs[counts[-1]], weights[0].T).mlir
-    chosen = {rows: candidates(source, rows, draw, tiles) for rows in counts}
-    every = sorted({tile for each in chosen.values() for tile in each})
+@functools.cache
+def prepare(tile: Tile, scaled_layer: tuple[int, ...], device: str = "cuda") -> tuple[km.CompiledModule, int]:
+    """Compiles and loads a tile, and gives it with its blocks for each multiprocessor."""
+    fields = ", ".join(f"{name} = {value}" for name, value in zip(FIELDS, tile))
+    module = km.compile(
+        source_of(bool(scaled_layer), *scaled_layer, attributes=f"{{tile = #kernel.gemm_tile<{fields}>}}")
+    )
+    operands = make_operands(8, *scaled_layer or (512, 512), bool(scaled_layer), device)
+    km.warmup(module, *operands)
+    found = re.search(r"\.minnctapersm (\d+)", km.inspect(module, *operands).kernels[0].ptx)
+    return module, int(found[1]) if found else 1
+
+
+class Call(NamedTuple):
+    rows: int
+    n: int
+    k: int
+    is_scaled: bool
+    tiles: list[Tile]
+
+    @property
+    def scaled_layer(self) -> tuple[int, ...]:
+        return (self.n, self.k) if self.is_scaled else ()
+
+
+def draw_calls(draw: random.Random, tiles: int) -> list[Call]:
+    calls = []
+    layers = [(*layer, False) for layer in LAYERS] + 2 * [(*layer, True) for layer in SCALED_LAYERS]
+    for (n, k, is_scaled), (low, high) in itertools.product(layers, itertools.pairwise(ROWS)):
+        if low * n * k < 3.5e11:
+            rows = draw.randint(low, high)
+            calls.append(Call(rows, n, k, is_scaled, candidates(source_of(is_scaled, n, k), rows, draw, tiles)))
+    # Compiling a tile takes longer than timing it on a hundred calls, so rare ones are left out, but for favourites.
+    uses = collections.Counter((tile, call.scaled_layer) for call in calls for tile in call.tiles)
+    uses.update(8 * [(tile, call.scaled_layer) for call in calls for tile in call.tiles[:2]])
+    for call in calls:
+        call.tiles[:] = [tile for tile in call.tiles if uses[tile, call.scaled_layer] > (3 if call.is_scaled else 7)]
+    return draw.sample(calls, len(calls))
+
+
+def prepare_all(calls: list[Call]) -> None:
+    every = sorted({(tile, call.scaled_layer) for call in calls for tile in call.tiles})
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        residents = dict(zip(every, pool.map(lambda tile: prepare(tile, [inputs[counts[-1]], weights[0]]), every)))
-    sm_count = torch.cuda.get_device_properties().multi_processor_count
-    for rows, x in inputs.items():
-        sets = [[x.clone(), w] for w in weights]
-        calls = {tile: functools.partial(multiply, tile) for tile in chosen[rows]}
-        # A row of zeros stands for cuBLAS, which the fit leaves out.
-        calls[(0,) * len(FIELDS)] = lambda operands: torch.mm(operands[0], operands[1].T)
-        # Tiles rank differently on a card that is held back by its power limit, so both states are timed.
-        for tile, seconds in harness.time_graphs(calls, sets, 5, 3e-4, rest=draw.choice([0, 1.5])).items():
-            write([rows, n, k, sm_count, *tile, residents.get(tile, 0), round(1e6 * seconds, 2)])
-        torch.cuda.empty_cache()
+        list(pool.map(lambda each: prepare(*each), every))
+
+
+def time_call(call: Call, rest: float, write: Callable) -> None:
+    rows, n, k, is_scaled, tiles = call
+    sets = [make_operands(rows, n, k, is_scaled)]
+    sets += [[x.clone() for x in sets[0]] for _ in range(1 + 100_000_000 // sum(x.nbytes for x in sets[0]))]
+    modules = {tile: prepare(tile, call.scaled_layer)[0] for tile in tiles}
+    calls = {tile: lambda operands, module=module: module(*operands) for tile, module in modules.items()}
+    # A row of zeros stands for cuBLAS, which the fit leaves out.
+    if not is_scaled:
+        calls[(0,) * len(FIELDS)] = lambda operands: torch.mm(*operands[:2], out=operands[2])
+    sizes = [rows, n, k, torch.cuda.get_device_properties().multi_processor_count, int(is_scaled)]
+    for tile, seconds in harness.time_graphs(calls, sets, 3, 2e-4, rest).items():
+        write([*sizes, *tile, prepare(tile, call.scaled_layer)[1] if any(tile) else 0, round(1e6 * seconds, 2)])
 
 
 def time_tiles(table: Path, seed: int, tiles: int, seconds: float) -> None:
     draw, start = random.Random(seed), time.monotonic()
-    with table.open("a", newline="") as file, harness.on_device("cuda"), km.options(cache=False):
+    calls = draw_calls(draw, tiles)
+    with table.open("a", newline="") as file, harness.on_device("cuda"):
+        prepare_all(calls)
         writer = csv.writer(file, lineterminator="\n")
         if not file.tell():
             writer.writerow(COLUMNS)
-        for n, k in draw.sample(LAYERS, len(LAYERS)):
-            if time.monotonic() - start < seconds:
-                time_layer(n, k, draw, tiles, writer.writerow)
-                file.flush()
-                print(f"timed {n}x{k} after {time.monotonic() - start:.0f} s", flush=True)
+        for call in itertools.takewhile(lambda _: time.monotonic() - start < seconds, calls):
+            # Tiles rank differently on a card that is held back by its power limit, so both states are timed.
+            time_call(call, draw.choice([0, 0, 1]), writer.writerow)
+            file.flush()
 
 
 def compile_model(folder: Path) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
@@ -137,11 +204,12 @@ def least_squares(errors: Callable[[np.ndarray], np.ndarray], start: np.ndarray)
     return best
 
 
-def fit(table: Path, constants: Path) -> None:
-    data = np.loadtxt(table, delimiter=",", skiprows=1, ndmin=2)
-    data = data[data[:, COLUMNS.index("m")] > 0]
+def fit(tables: list[Path], constants: Path) -> None:
+    read = [np.loadtxt(table, delimiter=",", skiprows=1, ndmin=2) for table in tables]
+    read = [each[each[:, COLUMNS.index("m")] > 0] for each in read]
+    data, origin = np.concatenate(read), np.repeat(range(len(read)), list(map(len, read)))
     rows, measured = np.ascontiguousarray(data[:, :-1], dtype=np.int64), data[:, -1]
-    call = np.unique(rows[:, : len(SIZES)], axis=0, return_inverse=True)[1].ravel()
+    call = np.unique(np.c_[origin, rows[:, : len(SIZES)]], axis=0, return_inverse=True)[1].ravel()
     quickest = np.array([measured[call == index].min() for index in range(call.max() + 1)])
     regret = np.minimum(np.log(measured / quickest[call]), 0.3)
     named = dict(re.findall(r"COST\((\w+), (.*)\)", CONSTANTS.read_text()))
@@ -180,16 +248,18 @@ def fit(table: Path, constants: Path) -> None:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=["time", "fit"])
-    parser.add_argument("table", type=Path)
+    parser.add_argument("tables", type=Path, nargs="+", metavar="table")
     parser.add_argument("--seed", type=int, default=0, help="for the row counts")
-    parser.add_argument("--tiles", type=int, default=42, help="how many to time on each call")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="starts no layer after this long")
+    parser.add_argument("--tiles", type=int, default=32, help="how many to time on each call")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="starts no call after this long")
     parser.add_argument("--output", type=Path, default=CONSTANTS, help="where the constants go")
     args = parser.parse_args(argv)
-    if args.action == "time":
-        time_tiles(args.table, args.seed, args.tiles, args.seconds)
+    if args.action == "fit":
+        fit(args.tables, args.output)
+    elif len(args.tables) > 1:
+        parser.error("timings go to one table")
     else:
-        fit(args.table, args.output)
+        time_tiles(args.tables[0], args.seed, args.tiles, args.seconds)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map, tree_map_only
 
-from . import delta_decode, delta_rule
+from . import delta_decode, delta_layer, delta_rule
 from .replay import RECORDINGS, Earlier, Recording, Step, Stream, signature, tensors_in
 
 FUNCTIONS = (
@@ -185,6 +185,7 @@ def main() -> None:
         return call
 
     cases = [case for family in (delta_rule, delta_decode) for case in family.cases(args.seed)]
+    cases += delta_layer.rule_cases()
     with pretending_a_hopper(), mock.patch("flashinfer.jit.cute_dsl_core.JitSpecCuteDsl") as spec:
         build = exporting(folder, trace)
         spec.side_effect = lambda *given, **_: SimpleNamespace(build_and_load=lambda: build(*given))

@@ -33,7 +33,7 @@ enum JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 enum CaptureMode : int { ThreadLocalCapture = 1, RelaxedCapture = 2 };
 enum TensorMapType : int { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
 enum Swizzle : int { NoSwizzle, Swizzle32, Swizzle64, Swizzle128 };
-constexpr int noInterleave = 0, promoteToL2By256 = 3, fillWithZero = 0;
+constexpr int noInterleave = 0, promoteToL2By128 = 2, fillWithZero = 0;
 
 struct LaunchAttribute {
   enum : int { ClusterExtents = 4, ProgrammaticSerialization = 6 } id;

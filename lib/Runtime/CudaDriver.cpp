@@ -156,7 +156,7 @@ public:
                                spec.rank, spec.address, extents.data(),
                                strides.data(), box.data(), steps.data(),
                                cuda::noInterleave, swizzle,
-                               cuda::promoteToL2By256, cuda::fillWithZero),
+                               cuda::promoteToL2By128, cuda::fillWithZero),
         "encode a tensor map");
     map = encoded;
     return Error::success();

@@ -1,65 +1,96 @@
 #include "kernel-mlir/Schedule/BlockScales.h"
 
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+#include "kernel-mlir/Schedule/TileCopy.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::kernel;
 
-/// Asks for each sector of a matrix of scales. One step of K takes less time
-/// than a load from memory, so fetching a step ahead hides only L2's latency.
-static void prefetchAll(ScheduleBuilder &b, Array scales) {
-  constexpr int64_t threads = 128, perSector = 8;
-  scales = scales.isContiguous(0) ? scales.transposed() : scales;
-  int64_t stride = scales.isContiguous(1) ? perSector : 1;
-  Int sectors = ceilDiv(max(scales.extents[1].i32(), 1), stride),
-      count = scales.extents[0].i32() * sectors;
-  b.loop(0, count, threads, [&](const Int &first) {
-    Tile index = min(b.iota({threads}, 0) + first, count - 1);
-    b.prefetch(scales.from(0, index / sectors)
-                   .from(1, index % sectors * stride)
-                   .address);
-  });
+int64_t BlockScales::Tiling::group() const {
+  return std::gcd(std::gcd(each, slice), scaleBlock);
 }
 
-BlockScales::BlockScales(ScheduleBuilder &b, const Array &rows, int dimension,
-                         ArrayRef<Array> slices, Shape whole,
-                         tile::LayoutAttr accumulator, const Int &firstStep)
-    : b(b), rows(rows), slices(slices),
-      shape{dimension ? 1 : whole[0], dimension ? whole[1] : 1},
-      dimension(dimension), layout(tile::fitLayout(accumulator, shape)),
-      nextRows(b, fetchRows(firstStep)) {
-  for (const Array &slice : slices) {
-    nextSlices.push_back(
-        std::make_unique<Var<Expr>>(b, fetchSlice(slice, firstStep)));
-    prefetchAll(b, slice.from(0, firstStep).expanded(0));
+// Both are rounded up to what a warp's lanes can share out.
+int64_t BlockScales::Tiling::forRows() const {
+  return int64_t(llvm::alignTo(rows, tile::warpSize));
+}
+
+int64_t BlockScales::Tiling::forPart() const {
+  return int64_t(llvm::PowerOf2Ceil(each / group()));
+}
+
+int64_t BlockScales::Tiling::entries() const {
+  return int64_t(llvm::alignTo(forRows() + parts * forPart(), 4));
+}
+
+BlockScales::BlockScales(ScheduleBuilder &b, int64_t stages,
+                         const Tiling &tiling)
+    : tiling(tiling),
+      ring(b, stages, {1, tiling.entries()}, b.getF32Type(), /*plain=*/true),
+      b(b) {}
+
+BlockScales::Sources BlockScales::find(const Array &rows,
+                                       ArrayRef<Array> weights,
+                                       const Int &first) const {
+  Sources sources{rows, {}};
+  Tile block =
+      (b.iota({tiling.forPart(), 1}, 0) * tiling.group() + first) / scaleBlock;
+  for (const Array &blocks : weights) {
+    // A group past the weights' end has only zeros, which any scale will do
+    // for.
+    Array each = blocks.from(0, min(block, blocks.extents[0].i32() - 1));
+    each.extents[0] = tiling.forPart();
+    each.strides[0] = 0;
+    sources.parts.push_back(each);
   }
-  // Gathered rows have just been quantised, so their scales are in L2.
-  if (rows.address.shape().empty())
-    prefetchAll(b, rows.take(0, min(rows.extents[0], whole[dimension]))
-                       .from(1, firstStep));
+  return sources;
 }
 
-/// The step after the last is fetched too, and not used.
-static Int within(const Int &step, const Expr &steps) {
-  return min(step, steps.i32() - 1);
+void BlockScales::load(const Sources &from, const Int &step,
+                       ProducerStage &stage) const {
+  int64_t filled = 0;
+  auto copy = [&](const Array &scales, int64_t count) {
+    Array column = scales.from(1, step);
+    column.extents[1] = 1;
+    TileCopy::load(b, column, stage[ring].columns(filled, count).transposed(),
+                   stage, /*byElement=*/true);
+    filled += count;
+  };
+  copy(from.rows, tiling.forRows());
+  for (const Array &part : from.parts)
+    copy(part, tiling.forPart());
 }
 
-Tile BlockScales::fetchRows(const Int &step) const {
-  Array column = rows.from(1, within(step, rows.extents[1])).take(1, 1);
-  return b.withLayout(b.load(dimension ? column.transposed() : column, shape),
-                      cast<tile::LayoutAttr>(layout));
-}
-
-Expr BlockScales::fetchSlice(const Array &slice, const Int &step) const {
-  return b.load(slice[within(step, slice.extents[0])]);
-}
-
-Tiles BlockScales::advance(const Int &step) {
-  Tiles now;
-  for (auto [slice, next] : llvm::zip(slices, nextSlices)) {
-    now.push_back(nextRows * *next);
-    *next = fetchSlice(slice, step + 1);
+Tiles BlockScales::factors(const Stage &stage, std::array<Int, 2> origin,
+                           Shape shape, tile::LayoutAttr layout) const {
+  int side = tiling.side;
+  Shared entries = stage[ring],
+         own = entries.columns(origin[1 - side], shape[1 - side])
+                   .transposed(side);
+  Tile rows = b.withLayout(own.read(), tile::fitLayout(layout, own.shape()));
+  Tiles factors;
+  for (int64_t start = 0; start < shape[side]; start += tiling.group()) {
+    Int row = origin[side] + start;
+    Int entry = tiling.parts == 1 ? Int(row / tiling.group())
+                                  : Int(row / tiling.each * tiling.forPart() +
+                                        row % tiling.each / tiling.group());
+    factors.push_back(
+        rows * entries.columns(entry + tiling.forRows(), 1).readScalar());
   }
-  nextRows = fetchRows(step + 1);
-  return now;
+  return factors;
+}
+
+Tile BlockScales::addScaled(const Tile &total, const Tile &sums,
+                            ArrayRef<Tile> factors) const {
+  Tiles groups;
+  for (auto [index, factor] : llvm::enumerate(factors)) {
+    auto groupOf = [&](const Tile &whole) {
+      return b.slice(whole, tiling.side, int64_t(index) * tiling.group(),
+                     tiling.group());
+    };
+    groups.push_back(fma(groupOf(sums), factor, groupOf(total)));
+  }
+  return b.concat(groups, tiling.side);
 }

@@ -2,7 +2,7 @@
 
 #include "kernel-mlir/Schedule/Builder.h"
 
-#include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+#include "Dialect/Tile/IR/Analysis.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -87,8 +87,13 @@ void ScheduleBuilder::prefetch(const Tile &addresses) {
 }
 
 Int ScheduleBuilder::atomicAdd(const Array &counter, const Int &amount) {
-  return wrap(tile::AtomicAddOp::create(*this, counter.address.value(),
-                                        i32(amount).value()));
+  auto old = tile::AtomicAddOp::create(*this, counter.address.value(),
+                                       i32(amount).value());
+  if (tile::teamWarps(old) == 1)
+    return wrap(old);
+  Shared slot = alloc({1, 1}, getI32Type(), /*plain=*/true);
+  slot.write(wrap(old));
+  return slot.readScalar();
 }
 
 Tile ScheduleBuilder::iota(Shape shape, int64_t dimension) {

@@ -4,31 +4,27 @@
 #include "kernel-mlir/Schedule/Mma.h"
 
 #include <deque>
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::kernel;
 
 MainLoop::MainLoop(ScheduleBuilder &b, const MmaOperand &lhs,
                    const MmaOperand &rhs, int64_t depth, int64_t stages)
-    : b(b), element(lhs.parts[0].element), depth(depth), stages(stages),
-      isMulticast(lhs.options.multicast * rhs.options.multicast > 1),
-      gathersApart(lhs.list && b.gpu.isHopper()) {
+    : b(b), sides{{lhs}, {rhs}}, element(lhs.parts[0].element), depth(depth),
+      stages(stages),
+      isMulticast(lhs.options.multicast * rhs.options.multicast > 1) {
   assert((lhs.scales.empty() || depth == scaleBlock) && !rhs.list);
-  for (const MmaOperand &operand : {lhs, rhs}) {
-    Side &side = sides.emplace_back(Side{{},
-                                         operand.extent,
-                                         operand.isKMajor,
-                                         operand.isWeights,
-                                         SmallVector<Array, 2>(operand.parts),
-                                         SmallVector<Array, 2>(operand.scales),
-                                         operand.list});
-    for (const Array &part : side.list ? ArrayRef<Array>() : operand.parts)
-      side.copies.push_back(
-          operand.isKMajor
-              ? TileCopy(b, part, side.each(), depth, operand.options)
-              : TileCopy(b, part.transposed(), depth, side.each(),
-                         operand.options));
-  }
+  for (Side &side : sides)
+    for (int64_t extent :
+         llvm::concat<const int64_t>(ArrayRef(side.extent), side.narrower))
+      for (const Array &part : side.list ? ArrayRef<Array>() : side.parts) {
+        int64_t each = extent / std::ssize(side.parts);
+        side.copies[extent].push_back(
+            side.isKMajor
+                ? TileCopy(b, part, each, depth, side.options)
+                : TileCopy(b, part.transposed(), depth, each, side.options));
+      }
 }
 
 void MainLoop::allocate() {
@@ -37,21 +33,24 @@ void MainLoop::allocate() {
                      {side.isKMajor ? side.extent : depth,
                       side.isKMajor ? depth : side.extent},
                      element);
-  pipeline = Pipeline(b, stages,
-                      {gathersApart ? Ring() : sides[0].ring, sides[1].ring});
-  if (gathersApart)
-    gathered = Pipeline(b, stages, sides[0].ring);
+  if (int side = sides[1].isWeights; !sides[0].scales.empty())
+    scales.emplace(b, stages,
+                   BlockScales::Tiling{
+                       sides[1 - side].extent, std::ssize(sides[side].parts),
+                       sides[side].each(), sides[side].slice, side});
+  pipeline =
+      Pipeline(b, stages,
+               {sides[0].ring, sides[1].ring, scales ? scales->ring : Ring()});
 }
 
 Array MainLoop::rowsOf(int side, const Array &matrices,
-                       const TileOrigin &origin, const Int &skip,
-                       int64_t count) const {
+                       const TileOrigin &origin, int64_t count) const {
   const Array &list = sides[side].list;
   Array matrix = matrices[origin.matrix];
-  Array rows = (list ? list : matrix)
-                   .from(0, (side ? origin.column : origin.row) + skip);
+  Array rows =
+      (list ? list : matrix).from(0, side ? origin.column : origin.row);
   if (side == 0 && origin.rows.exists())
-    rows = rows.take(0, origin.rows - skip);
+    rows = rows.take(0, origin.rows);
   if (!list)
     return rows;
   matrix = matrix.from(0, b.load(rows.expanded(1), {count, 1}))
@@ -60,23 +59,36 @@ Array MainLoop::rowsOf(int side, const Array &matrices,
   return matrix;
 }
 
-Array MainLoop::listedRows(const TileOrigin &origin) const {
-  return sides[0].list
-             ? rowsOf(0, sides[0].parts[0], origin, 0, sides[0].extent)
-             : Array();
+MainLoop::Sources MainLoop::find(const TileOrigin &origin) const {
+  Sources sources{origin, {}, {}};
+  if (sides[0].list)
+    sources.listed = rowsOf(0, sides[0].parts[0], origin, sides[0].extent);
+  if (!scales)
+    return sources;
+  int side = scales->tiling.side;
+  sources.scales =
+      scales->find(rowsOf(1 - side, sides[1 - side].scales[0], origin,
+                          scales->tiling.forRows()),
+                   llvm::map_to_vector<2>(
+                       sides[side].scales,
+                       [&](const Array &all) { return all[origin.matrix]; }),
+                   side ? origin.column : origin.row);
+  return sources;
 }
 
-void MainLoop::load(const TileOrigin &origin, const Int &step,
+void MainLoop::load(const Sources &from, const Int &step, int64_t width,
                     ProducerStage &stage) const {
-  for (auto [side, outer, rows] :
-       llvm::zip(sides, std::array{origin.row, origin.column},
+  const TileOrigin &origin = from.origin;
+  Int k = step * depth;
+  for (auto [side, extent, outer, rows] :
+       llvm::zip(sides, std::array{sides[0].extent, width},
+                 std::array{origin.row, origin.column},
                  std::array{origin.rows, Int()})) {
     if (side.list)
       continue;
-    int64_t each = side.each();
-    Int k = step * depth;
+    int64_t each = extent / std::ssize(side.parts);
     Shared to = stage[side.ring];
-    for (auto [part, copy] : llvm::enumerate(side.copies))
+    for (auto [part, copy] : llvm::enumerate(side.copies.at(extent)))
       if (side.isKMajor)
         copy.load({origin.matrix, outer, k, rows}, to.rows(part * each, each),
                   stage);
@@ -84,130 +96,91 @@ void MainLoop::load(const TileOrigin &origin, const Int &step,
         copy.load({origin.matrix, k, outer}, to.columns(part * each, each),
                   stage);
   }
+  if (from.listed)
+    TileCopy::load(b, from.listed.from(1, k), stage[sides[0].ring], stage);
+  if (scales)
+    scales->load(from.scales, step, stage);
+}
+
+void MainLoop::branchOnWidth(function_ref<void(int64_t)> body) const {
+  const Side &side = sides[1];
+  // LLVM would turn tests for equality into an indirect branch.
+  auto among = [&](auto &self, ArrayRef<int64_t> widths) -> void {
+    if (widths.empty())
+      return body(side.extent);
+    b.branch(
+        side.width.i32() <= widths[0], [&] { body(widths[0]); },
+        [&] { self(self, widths.drop_front()); });
+  };
+  among(among, side.narrower);
 }
 
 MainLoop::Producer::Producer(const MainLoop &loop)
-    : loop(loop), cursor(loop.cursor()), lag(loop.stages - 2),
-      inFlight(loop.b, 0) {}
-
-void MainLoop::Producer::commitGathered(const Int &stepsAgo) const {
-  loop.gathered.knownFree(cursor.positionAhead().previous(stepsAgo)).commit();
-}
+    : loop(loop), cursor(loop.cursor()) {}
 
 void MainLoop::Producer::produce(const TileWork &work) {
   ScheduleBuilder &b = loop.b;
-  Array listed = loop.listedRows(work.origin);
-  Position ahead = cursor.positionAhead();
-  cursor.forEach(work.count, [&](const Int &step, const Position &at) {
-    ProducerStage stage = loop.pipeline.acquire(at);
-    // Any sooner, and ptxas would work out the tile's place after the wait.
-    // Where rows come in groups, finding the tile has waited already.
-    if (!work.origin.rows.exists())
-      b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
-    loop.load(work.origin, work.first + step, stage);
-    stage.commit();
-    if (!listed)
-      return;
-    stage = loop.gathered.acquire(at);
-    TileCopy::load(b, listed.from(1, (work.first + step) * loop.depth),
-                   stage[loop.sides[0].ring], stage);
-    tile::CopyCommitOp::create(b);
-    tile::CopyWaitOp::create(b, lag);
-    tile::ProxyFenceOp::create(b);
-    b.when(inFlight >= lag, [&] {
-      loop.gathered.knownFree(ahead.previous(lag - step)).commit();
+  Sources sources = loop.find(work.origin);
+  loop.branchOnWidth([&](int64_t width) {
+    cursor.lookAhead(work.count, [&](const Int &step, const Position &at) {
+      ProducerStage stage = loop.pipeline.acquire(at);
+      // Any sooner, and ptxas would work out the tile's place after the wait.
+      // Where rows come in groups, finding the tile has waited already.
+      if (!work.origin.rows.exists())
+        b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
+      loop.load(sources, work.first + step, width, stage);
+      stage.commit();
     });
-    inFlight = min(inFlight + 1, lag);
   });
+  cursor.advance(work.count);
 }
 
 void MainLoop::Producer::finish() {
-  ScheduleBuilder &b = loop.b;
   if (loop.isMulticast)
     loop.pipeline.drain(cursor.position());
-  if (!loop.gathersApart || !lag)
-    return;
-  tile::CopyWaitOp::create(b, 0);
-  tile::ProxyFenceOp::create(b);
-  b.loop(0, inFlight, 1,
-         [&](const Int &done) { commitGathered(inFlight - done); });
-}
-
-void MainLoop::wait(const Position &at) const {
-  pipeline.wait(at);
-  gathered.wait(at);
-}
-
-void MainLoop::release(const Position &at) const {
-  pipeline.knownFull(at).release();
-  gathered.knownFull(at).release();
-}
-
-Shared MainLoop::operand(int side, const Position &at) const {
-  return sides[side].in((sides[side].list ? gathered : pipeline).knownFull(at));
+  // A thread must outlast its copies.
+  if (loop.scales || loop.sides[0].list) {
+    tile::CopyCommitOp::create(loop.b);
+    tile::CopyWaitOp::create(loop.b, 0);
+  }
 }
 
 void MainLoop::letPass(Cursor &cursor, const TileWork &work) const {
   cursor.forEach(work.count, [&](const Int &, const Position &at) {
-    wait(at);
-    release(at);
+    pipeline.wait(at).release();
   });
-}
-
-std::unique_ptr<BlockScales> MainLoop::scalesOf(const TileWork &work,
-                                                const Int &skip, Shape shape,
-                                                int64_t slice,
-                                                tile::LayoutAttr layout) const {
-  int side = weightsSide(), other = 1 - side;
-  const Side &weights = sides[side];
-  Int first = side ? work.origin.column : Int(work.origin.row + skip);
-  SmallVector<Array, 2> slices;
-  for (int64_t start = 0; start < shape[side]; start += slice) {
-    Array blocks = weights.scales[start / weights.each()][work.origin.matrix];
-    // A slice past the weights' end has only zeros, which any scale will do
-    // for.
-    slices.push_back(blocks[min((first + start % weights.each()) / scaleBlock,
-                                blocks.extents[0].i32() - 1)]);
-  }
-  Array rows = rowsOf(other, sides[other].scales[0], work.origin,
-                      other ? Int(0) : skip, shape[other]);
-  return std::make_unique<BlockScales>(b, rows, other, slices, shape, layout,
-                                       work.first);
 }
 
 /// One slice's product is promoted while another warpgroup's runs. Its sums are
 /// then free for the next slice, so a tile may be wider than without scales.
 Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
-                              const Int &skip, int64_t rows) const {
-  int side = weightsSide();
-  int64_t slice = scaledSlice(sides[side].each(), side == 0);
-  tile::Coordinate shape{rows, sides[1].extent}, part = shape;
-  part[side] = slice;
-  std::unique_ptr<BlockScales> scales =
-      scalesOf(work, skip, shape, slice,
-               tile::accumulatorLayout(b.getContext(), part, 4));
+                              const Int &skip, Shape shape) const {
+  int side = scales->tiling.side;
+  tile::Coordinate part(shape);
+  part[side] = scales->tiling.slice;
+  auto layout = tile::accumulatorLayout(b.getContext(), part, 4);
   Mma mma(b, /*async=*/true, 4);
   std::deque<Var<Tile>> totals;
-  for (int64_t start = 0; start < shape[side]; start += slice)
-    totals.emplace_back(b, b.full(part, 0));
+  for (int64_t start = 0; start < shape[side]; start += part[side])
+    totals.emplace_back(b, b.withLayout(b.full(part, 0), layout));
 
-  cursor.forEach(work.count, [&](const Int &step, const Position &at) {
-    Tiles factors = scales->advance(work.first + step);
-    wait(at);
+  cursor.forEach(work.count, [&](const Int &, const Position &at) {
     for (auto [index, total] : llvm::enumerate(totals)) {
-      int64_t start = int64_t(index) * slice;
-      Shared lhs = operand(0, at).rows(skip + (side ? 0 : start), part[0]),
-             rhs = operand(1, at).rows(side ? start : 0, part[1]);
-      Tile partial = mma.wait(mma.start(lhs, rhs.transposed()));
+      std::array<Int, 2> origin{skip, 0};
+      origin[side] = origin[side] + int64_t(index) * part[side];
+      // After the first, this wait and the last below have nothing to wait for.
+      // They keep ptxas, and LLVM, from starting the next slice in further
+      // registers, which would spill.
+      ConsumerStage stage = pipeline.wait(at);
+      Tiles factors = scales->factors(stage, origin, part, layout);
+      Tile sums = mma.wait(
+          mma.start(sides[0].in(stage).rows(origin[0], part[0]),
+                    sides[1].in(stage).rows(origin[1], part[1]).transposed()));
       if (index + 1 == totals.size())
-        release(at);
-      total = fma(partial, factors[index], total);
-      // Neither of these has anything to wait for. They keep LLVM, and ptxas,
-      // from starting the next slice in further registers, which would spill.
-      if (index + 1 < totals.size()) {
+        stage.release();
+      total = scales->addScaled(total, sums, factors);
+      if (index + 1 < totals.size())
         total = mma.wait(Tile(total));
-        pipeline.wait(at);
-      }
     }
   });
   return b.concat(Tiles(totals.begin(), totals.end()), side);
@@ -215,16 +188,36 @@ Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
 
 Tile MainLoop::runWgmma(Cursor &cursor, const TileWork &work, const Int &group,
                         int64_t groups) const {
-  int64_t rows = sides[0].extent / groups;
-  if (hasScales())
-    return runScaledWgmma(cursor, work, group * rows, rows);
+  int64_t rows = sides[0].extent / groups, columns = sides[1].extent;
+  Var<Tile> total(b, b.full({rows, columns}, 0));
+  branchOnWidth([&](int64_t width) {
+    Tile sums = scales
+                    ? runScaledWgmma(cursor, work, group * rows, {rows, width})
+                    : runWgmma(cursor, work, group * rows, Shape{rows, width});
+    // Left to give wgmmas of several widths the same registers, ptxas may fail,
+    // and serialise them.
+    if (width < columns && element.getIntOrFloatBitWidth() > 8)
+      sums = sums + 0.0;
+    int64_t piece = std::gcd(width, columns);
+    Tiles pieces;
+    for (int64_t start = 0; start < columns; start += piece)
+      pieces.push_back(start < width ? b.slice(sums, 1, start, piece)
+                                     : b.full({rows, piece}, 0));
+    total = b.concat(pieces, 1);
+  });
+  return total;
+}
+
+Tile MainLoop::runWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
+                        Shape shape) const {
   Mma mma(b, /*async=*/true, 4);
   auto multiply = [&](const Position &at, const InFlight &total) {
-    wait(at);
-    Shared lhs = operand(0, at).rows(group * rows, rows);
-    return mma.start(lhs, operand(1, at).transposed(), total);
+    ConsumerStage stage = pipeline.wait(at);
+    return mma.start(sides[0].in(stage).rows(skip, shape[0]),
+                     sides[1].in(stage).rows(0, shape[1]).transposed(), total);
   };
-  Tile zero = b.full({rows, sides[1].extent}, 0);
+  auto release = [&](const Position &at) { pipeline.knownFull(at).release(); };
+  Tile zero = b.full(shape, 0);
   const Int &count = work.count;
 
   // wgmma sums e4m3 in less than f32, so each stage's sum is promoted: added to
@@ -261,12 +254,9 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
   tile::Coordinate shape{sides[0].extent, sides[1].extent};
   tile::LayoutAttr layout =
       tile::accumulatorLayout(b.getContext(), shape, warpsM, warpsN);
-  Array listed = listedRows(origin);
+  Sources sources = find(origin);
   auto fetch = [&](const Int &step, ProducerStage &stage) {
-    if (listed)
-      TileCopy::load(b, listed.from(1, step * depth), stage[sides[0].ring],
-                     stage);
-    load(origin, step, stage);
+    load(sources, step, shape[1], stage);
   };
   Prefetcher loads(b, pipeline, count, fetch);
 
@@ -285,19 +275,14 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
     return fragments(min(step, count - 1), 0);
   };
 
-  int side = weightsSide();
-  int64_t scaled = scaledSlice(sides[side].each(), false);
-  std::unique_ptr<BlockScales> scales =
-      hasScales()
-          ? scalesOf({origin, 0, count, true, {}}, 0, shape, scaled, layout)
-          : nullptr;
-
   Tiles first = firstFragments(0);
   Var<Tile> lhs(b, first[0]), rhs(b, first[1]),
       total(b, b.withLayout(b.full(shape, 0), layout));
   b.loop(0, count, 1, [&](const Int &step) {
     loads.fetchAhead(step);
-    Tiles factors = scales ? scales->advance(step) : Tiles();
+    Tiles factors =
+        scales ? scales->factors(loads.stage(step), {0, 0}, shape, layout)
+               : Tiles();
     // Ada's tensor cores sum e4m3 in less than f32, so it is promoted here too.
     Tile sum =
         bytes == 1 ? b.withLayout(b.full(shape, 0), layout) : Tile(total);
@@ -311,12 +296,9 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
       lhs = next[0];
       rhs = next[1];
     }
-    if (scales) {
-      for (auto [index, factor] : llvm::enumerate(factors))
-        factor = factor * b.slice(sum, side, int64_t(index) * scaled, scaled);
-      sum = b.concat(factors, side);
-    }
-    total = bytes == 1 ? Tile(total + sum) : sum;
+    total = scales       ? scales->addScaled(total, sum, factors)
+            : bytes == 1 ? Tile(total + sum)
+                         : sum;
   });
   return total;
 }

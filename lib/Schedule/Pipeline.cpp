@@ -27,7 +27,8 @@ void ProducerStage::commit() const {
   for (const auto &[to, value] : writes)
     to.write(value);
   if (op)
-    tile::CommitOp::create(*b, op, index(), isSolo(), nullptr);
+    tile::CommitOp::create(*b, op, index(), isSolo(), nullptr,
+                           hasCopies && b->gpu.isHopper());
 }
 
 void ConsumerStage::release() const {

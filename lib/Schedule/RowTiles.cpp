@@ -11,7 +11,7 @@ RowTiles::RowTiles(ScheduleBuilder &b, const Array &ends, const Expr &rows,
                    int64_t height)
     : b(b), height(height), bound(min(rows, rows / height + ends.extents[0])),
       entries(b.workspace({bound, int64_t(FieldCount)}, b.getI32Type())),
-      total(b.workspace({1}, b.getI32Type())) {
+      totals(b.workspace({3}, b.getI32Type())) {
   b.launch({"list_tiles_of_" + std::to_string(height), 1, /*warps=*/1},
            [&] { list(ends, rows); });
 }
@@ -49,10 +49,10 @@ void RowTiles::list(const Array &ends, const Expr &rows) const {
     reached = scalar(b.reduceMax(end, 0));
     listed = listed + scalar(b.reduceSum(tiles, 0));
   });
-  b.store(b.i32(listed), total[0]);
+  b.store(select(b.iota({3}, 0) < 1, listed, 0), totals);
 }
 
-Int RowTiles::count() const { return b.load(total[0]); }
+Int RowTiles::count() const { return b.load(totals[0]); }
 
 /// Neighbours take a band's tiles of rows in turn, so those of one group share
 /// its weights.

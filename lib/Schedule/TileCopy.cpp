@@ -83,11 +83,13 @@ void TileCopy::load(const TileOrigin &origin, const Shared &to,
 }
 
 void TileCopy::load(ScheduleBuilder &b, const Array &from, const Shared &to,
-                    ProducerStage &stage) {
-  if (b.gpu.hasAsyncCopy())
+                    ProducerStage &stage, bool byElement) {
+  stage.hasCopies = b.gpu.hasAsyncCopy();
+  if (stage.hasCopies)
     tile::CopyOp::create(b, from.address.value(),
                          b.values(from.strides, b.getI64Type()),
-                         b.bounds(from, to.shape()), to.value(), nullptr);
+                         b.bounds(from, to.shape()), to.value(), nullptr)
+        .setByElement(byElement);
   else
     stage.writeAtCommit(to, b.load(from, to.shape(), stage.isWanted));
 }

@@ -16,12 +16,13 @@ Int Divisor::quotient(const Int &dividend) const {
 
 TileRaster::TileRaster(ScheduleBuilder &b, const Array &matrices, int64_t rows,
                        int64_t columns, RasterOptions options)
-    : shape{rows, columns}, options(options),
-      extents{matrices.extents[1], matrices.extents[2]},
+    : shape{rows, options.width.exists() ? options.width : Int(columns)},
+      options(options), extents{matrices.extents[1], matrices.extents[2]},
       along(clustersAlong(options.inner)),
       across(clustersAlong(1 - options.inner)),
       total(matrices.extents[0] * along * across),
-      band(std::max<int64_t>(1, 2048 / span(options.inner))),
+      band(std::max<int64_t>(1, 2048 / options.cluster[options.inner] /
+                                    (options.inner ? columns : rows))),
       perMatrix(along * across), perBand(across * band),
       alongLastBand((along + (band - 1)) % band + 1),
       isSingle(matrices.extents[0].constant() == 1) {
@@ -42,12 +43,14 @@ TileOrigin TileRaster::at(const Int &index, const Int &rank) const {
   for (int d : {0, 1}) {
     bool isInner = d == options.inner;
     Int &start = d ? origin.column : origin.row;
-    start = (isInner ? Int(first + inBand - outer * length) : outer) * span(d) +
-            rank % options.cluster[d] * shape[d];
+    Int size = shape[d].value() ? Int(shape[d].i32()) : shape[d],
+        whole = size * options.cluster[d];
+    start = (isInner ? Int(first + inBand - outer * length) : outer) * whole +
+            rank % options.cluster[d] * size;
     if (d != options.overlapped)
       continue;
-    Int excess = (isInner ? along : across).i32() * span(d) - extents[d].i32();
-    origin.ends[d] = max(start + shape[d] - excess, 0);
+    Int excess = (isInner ? along : across).i32() * whole - extents[d].i32();
+    origin.ends[d] = max(start + size - excess, 0);
     start = max(start - excess, 0);
   }
   return origin;

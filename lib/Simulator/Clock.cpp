@@ -116,7 +116,12 @@ void WarpClocks::learn(Mask lanes, Agent agent, Stamp stamp) {
   update(lanes, [&](Clock &clock) { clock.learn(agent, stamp); });
 }
 
-void WarpClocks::fenceProxy(Mask lanes) {
+void WarpClocks::fenceProxy(Mask lanes, ArrayRef<Agent> unattended) {
+  update(unattended.empty() ? 0 : lanes, [&](Clock &clock) {
+    for (Agent warp : unattended)
+      for (Agent agent = warp; agent < warp + warpSize; ++agent)
+        clock.fence(agent, clock.known(agent));
+  });
   for (unsigned lane : Lanes{lanes}) {
     fenced[lane] = time;
     if (copyAgents)

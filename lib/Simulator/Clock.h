@@ -123,8 +123,9 @@ public:
   void adopt(Mask lanes, const ClockRef &clock);
   void learn(Mask lanes, Agent agent, Stamp stamp);
   /// A lane's fence covers its own accesses, and those of its `cp.async` that
-  /// it has waited for. Others hear of it only when the lane releases.
-  void fenceProxy(Mask lanes);
+  /// it has waited for. Others hear of it only when the lane releases. It
+  /// also covers what the lane knows of the `unattended` warps of agents.
+  void fenceProxy(Mask lanes, ArrayRef<Agent> unattended);
 
   /// `cp.async` has one agent for each lane. Zero until they are needed.
   Agent copyAgents = 0;

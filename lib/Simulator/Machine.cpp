@@ -323,6 +323,7 @@ void Block::reset(Dim3 blockId) {
     barrier.gathered.clear();
   }
   mbarriers.clear();
+  unattendedCopies.clear();
   freeRegisters = clusterWaits = 0;
   waitedForGrid = triggeredEarly = false;
   peerUses.clear();

@@ -166,7 +166,9 @@ struct CopyQueue {
   };
 
   /// The stamp of the copies that are issued now.
-  Stamp openGroup = 1;
+  Stamp openStamp = 1;
+  /// The last stamp of each group that has been committed.
+  std::vector<Stamp> groupEnds;
   Stamp lastIssued = 0, waitedFor = 0;
   /// The last group of bulk stores that is known to have landed.
   Stamp landed = 0;
@@ -350,6 +352,9 @@ struct Block {
   uint32_t liveWarps = 0;
   std::array<NamedBarrier, 16> barriers;
   std::map<uint32_t, Mbarrier> mbarriers;
+  /// The first `cp.async` agent of each warp that leaves it to an mbarrier to
+  /// wait for its copies.
+  SmallVector<Agent, 4> unattendedCopies;
   /// For each thread of a warp, as `setmaxnreg` counts them.
   uint32_t freeRegisters = 0;
   uint32_t clusterWaits = 0;

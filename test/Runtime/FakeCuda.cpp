@@ -160,7 +160,7 @@ CUresult cuTensorMapEncodeTiled(
     CUtensorMapFloatOOBfill fill) {
   if (reinterpret_cast<size_t>(map) % alignof(CUtensorMap) ||
       interleave != CU_TENSOR_MAP_INTERLEAVE_NONE ||
-      promotion != CU_TENSOR_MAP_L2_PROMOTION_L2_256B ||
+      promotion != CU_TENSOR_MAP_L2_PROMOTION_L2_128B ||
       fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)
     return CUDA_ERROR_INVALID_VALUE;
   memset(map, 0x5a, sizeof *map);

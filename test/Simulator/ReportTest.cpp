@@ -236,6 +236,22 @@ ld.shared.b32 %r2, [%r1];)",
   expectCaught(probe, "+4092", "+4096", "out-of-bounds");
 }
 
+TEST(Reports, CopiesThatArriveOnAnMbarrier) {
+  std::string copy = "cp.async.ca.shared.global [%r0], [%in], 4;\n",
+              arrive = "cp.async.mbarrier.arrive.noinc.shared.b64 "
+                       "[%smem+512];\n",
+              wait = waitForPhase("%smem+512", 0);
+  Probe probe{.body = neighbours(32) +
+                      "@%first mbarrier.init.shared.b64 [%smem+512], 64;\n"
+                      "bar.sync 0;\n" +
+                      copy + arrive + wait + "ld.shared.b32 %r2, [%r1];",
+              .threads = 64};
+  expectCaught(probe, wait, "bar.sync 0;\n", "shared-memory race");
+  expectCaught(probe, copy + arrive, arrive + copy, race);
+  expectCaught(probe, arrive, "mbarrier.arrive.shared.b64 _, [%smem+512];\n",
+               "shared-memory race");
+}
+
 /// Boxes are 128 bytes, of a tensor of 4096.
 static Probe withTensorMap(std::string body, bool mapsOutput = false) {
   return {.body = "mov.b32 %r9, 0;\n" + body,

@@ -153,6 +153,19 @@ def reads_end_before_wgmma_wait(barrier):
     return all(is_used(other) for other in since if other and other.is_a(LANE_WORK))
 
 
+def only_guards_a_skipped_loop(barrier):
+    """It follows a loop with a barrier of its own, and only reads lie between that one and the next."""
+    skips = [other for other in barrier.before if other.guarded and other.can_meet(LANE_WRITE, "before", BLOCK_BARRIER)]
+    ends = [other for other in barrier.before if other not in skips]
+    return (
+        len(skips) == len(ends) == 1
+        and skips[0].is_a("bra")
+        and ends[0].can_meet(READ, "before", BLOCK_BARRIER)
+        and not ends[0].can_meet(LANE_WRITE, "before", BLOCK_BARRIER)
+        and not barrier.can_meet(LANE_WRITE, "after", BLOCK_BARRIER)
+    )
+
+
 def why_redundant(site, dependent):
     """None if no rule applies."""
     if site.is_a(r"bar\.warp"):
@@ -185,6 +198,8 @@ def why_redundant(site, dependent):
             return "the warps have all been through a pipe since they last used shared memory"
         if site.can_meet(LANE_WRITE, "before", BLOCK_BARRIER) and not site.can_meet(READ, "after", BLOCK_BARRIER):
             return "another barrier comes before anything reads what was written"
+        if only_guards_a_skipped_loop(site):
+            return "the loop before it has the same barrier, unless that loop runs no times"
     elif site.is_a(PIPE_WAIT):
         if not site.can_meet(TMA_LOAD, "before", "no instruction") and site.can_meet(TMA_LOAD, "after", PIPE_WAIT):
             return "it acquires a slot before anything has been loaded"

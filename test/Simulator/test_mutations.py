@@ -44,14 +44,14 @@ def delta_rule(*lengths, config=None):
 
 
 def planned_delta_rule():
-    """More heads than the ordering block samples at once, and no work."""
-    x, v, g = halves(4096, 1, 32), torch.empty(4096, 33, 32).half(), torch.rand(4096, 33)
+    """More heads than are sampled at once, a sequence that makes it sample, and more than are sorted at once."""
+    x, v, g = halves(4096, 1, 32), torch.zeros(4096, 33, 32).half(), torch.rand(4096, 33)
 
-    def call():
+    def call(*starts):
         with km.options(sm_count=66):
-            km.chunk_gated_delta_rule(x, x, v, g, cu_seqlens=torch.tensor([64, 64, 64]))
+            km.chunk_gated_delta_rule(x, x, v, g, cu_seqlens=torch.tensor(starts))
 
-    return [call]
+    return [partial(call, 64, 64, 128), partial(call, *[64] * 141), partial(call, *[64] * 140, 128)]
 
 
 # A case's first call is large enough to reuse every buffer and to go round its
@@ -66,7 +66,9 @@ CASES = {
     "gemm-sm_75": lambda: products(linear, 72, 128, 1280, SQUARE),
     "gemm-sm_80": lambda: products(linear, 72, 128, 1280, SQUARE),
     "gemm-sm_90a": lambda: products(linear, 392, 256, 640, {"m": 128, "n": 128, "cluster": 1, **WHOLE}),
-    "multicast_gemm-sm_90a": lambda: products(linear, 392, 256, 640, {"m": 128, "n": 256, "cluster": 2, **WHOLE}),
+    "multicast_gemm-sm_90a": lambda: products(
+        linear, 392, 256, 640, {"m": 128, "n": 256, "cluster": 2, "swap": 0, **WHOLE}
+    ),
     "split_gemm-sm_90a": lambda: products(linear, 8, 128, 2560, {"n": 8, "swap": 1, "stages": 3, "split_k": 2}),
     "sent_split_gemm-sm_90a": lambda: products(linear, 64, 64, 5120, {**SQUARE, "k": 64, "stages": 3, "split_k": 2}),
     "unaligned_gemm-sm_80": lambda: products(linear, 70, 131, 1283, SQUARE),

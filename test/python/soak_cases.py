@@ -274,6 +274,7 @@ STREAM_K = {"m": 128, "n": 128, "swap": 1, "stream_k": 1}
 PING_PONG = {"m": 128, "n": 128, "swap": 0, "ping_pong": 1}
 SHARED_WEIGHTS = {"m": 192, "n": 88, "warps_m": 12, "swap": 1, "cluster_n": 2}
 SHARED_ROWS = {"m": 64, "n": 96, "swap": 1, "cluster": 4}
+NARROWING = {"m": 128, "n": 160, "swap": 1, "least_n": 128, "stream_k": 4}
 READ_SPLIT = {"m": 64, "n": 24, "swap": 1, "split_k": 4}
 LONG = {"sequences": (1, 1), "tokens": (3000, 9000), "heads": (4, 8)}
 RAGGED = {"sequences": (2, 3), "tokens": (2100, 12000), "heads": (16, 32), "short": 3}
@@ -297,6 +298,7 @@ SCHEDULES = {
     "gemm with shared weights": Schedule(partial(gemm, config=SHARED_WEIGHTS), "192x88", HOPPER),
     "gemm with shared rows": Schedule(partial(gemm, config=SHARED_ROWS), "64x96", HOPPER),
     "stream-K gemm": Schedule(partial(gemm, rows=(130, 250), k=2048, config=STREAM_K), "^sum_", HOPPER),
+    "narrowing gemm": Schedule(partial(gemm, config=NARROWING), "128x128to160", HOPPER),
     "ping-pong gemm": Schedule(partial(gemm, residual=True, config=PING_PONG), "pingpong", HOPPER),
     "f32 router": Schedule(partial(gemm, rows=(40, 100), n=256, k=7168, element=F32), "^sum_.*fma"),
     "direct f32 gemm": Schedule(partial(gemm, rows=(1, 2), n=1024, k=7168, element=F32), "direct"),

@@ -15,9 +15,9 @@ def draw(tokens: int, heads: tuple[int, int] = (1, 2), sizes: tuple[int, int] = 
     """The first four are views of one projection."""
     values, channels = heads[1] * sizes[1], 2 * heads[0] * sizes[0] + heads[1] * sizes[1]
     qkv, z, a, b, _ = (
-        torch.randn(tokens, channels + values + 16)
+        torch.randn(tokens, channels + values + 32)
         .half()
-        .split([channels, values, *[heads[1]] * 2, 16 - 2 * heads[1]], 1)
+        .split([channels, values, *[heads[1]] * 2, 32 - 2 * heads[1]], 1)
     )
     return {
         "qkv": qkv,
@@ -83,6 +83,14 @@ def test_decoding_other_heads(
     x = draw(4, sizes=sizes, width=width)
     x["state"] = (x["state"].mT.contiguous().mT if by_columns else x["state"]).to(state_type)
     check(x, [1, 1, 1, 1], launches=1)
+
+
+@pytest.mark.parametrize("group", [1, 2, 3, 5, 9])
+@pytest.mark.parametrize("sm_count", [1, 132])
+@pytest.mark.parametrize("lengths", [[1, 1, 1, 1], [0, 2, 1, 1]], ids=str)
+def test_decoding_in_each_kind_of_cluster(group: int, sm_count: int, lengths: list[int]) -> None:
+    with km.options(backend="simulator", target="sm_90a", sm_count=sm_count, ordering="random"):
+        check(draw(4, heads=(1, group), sizes=(64, 128)), lengths, launches=1)
 
 
 def test_other_calls_take_a_launch_for_each_step(ptx_backend: str) -> None:

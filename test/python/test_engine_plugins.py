@@ -65,8 +65,8 @@ print(*set(sys.modules) - before, "kernel_mlir" in sys.modules)
 
 def test_all_replaces_what_is_measured_to_be_faster() -> None:
     choice = _choice.choose(["all"], "sm_90a", {})
-    assert list(choice.replaced) == [name for name, kernel in _choice.KERNELS.items() if kernel.doubt is None]
-    assert choice.kept == {name: kernel.doubt for name, kernel in _choice.KERNELS.items() if kernel.doubt}
+    assert choice.replaced == dict.fromkeys(_choice.KERNELS, "measured faster")
+    assert not choice.kept
 
 
 def test_on_another_gpu_only_named_parts_are_replaced() -> None:
@@ -77,8 +77,8 @@ def test_on_another_gpu_only_named_parts_are_replaced() -> None:
 
 def test_the_manual_has_the_table_and_the_line(monkeypatch: pytest.MonkeyPatch) -> None:
     page = (ROOT / "docs/engines.md").read_text()
-    rows = re.findall(r"(?m)^\| ([a-z ]+) \| `(\w+)` \| (yes|no) \|", page)
-    assert rows == [(name, kernel.part, "no" if kernel.doubt else "yes") for name, kernel in _choice.KERNELS.items()]
+    rows = re.findall(r"(?m)^\| ([a-z ]+) \| `(\w+)` \|", page)
+    assert rows == list(_choice.KERNELS.items())
     assert str(_choice.choose(["all"], "sm_90a", {})) in " ".join(page.split())
 
 
@@ -90,7 +90,7 @@ def test_a_kernel_is_replaced_once(start: Start, is_imported_first: bool) -> Non
     start("'Gemm, activation'")
     assert ("toy_layers" in sys.modules) == is_imported_first
     (line,) = start("activation")
-    assert line.startswith(f"kernel-mlir {km.__version__} in Toy 2.1.7: replaced activation (measured faster)")
+    assert line.startswith(f"kernel-mlir {km.__version__} in Toy 2.1.7: replaced activation + gemm (measured")
     assert line.endswith("experts (not asked for)")
     assert torch.equal(activate(x), km.silu_and_mul(x))
     assert "def activate" in sys.modules["toy_layers"].__loader__.get_source("toy_layers")

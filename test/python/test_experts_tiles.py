@@ -48,6 +48,10 @@ def reference(*operands, **keywords):
         {"m": 64, "n": 32, "swap": 0, "split_k": 2},
         {"m": 192, "n": 24, "swap": 1, "warps_m": 4, "cluster_n": 2},
         {"m": 128, "n": 8, "swap": 1, "split_k": 8},
+        {"m": 128, "n": 176, "swap": 0},
+        {"m": 128, "n": 224, "swap": 0},
+        {"m": 192, "n": 128, "swap": 0, "cluster_n": 2},
+        {"m": 128, "n": 160, "swap": 1, "least_n": 128},
     ],
     ids=str,
 )

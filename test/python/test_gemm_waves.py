@@ -11,6 +11,7 @@ from oracle import F16, F32, FP8, gated
 WIDE = {"m": 128, "n": 48, "swap": 0}
 SWAPPED = {"m": 128, "n": 32, "swap": 1}
 ONE_GROUP = {"m": 64, "n": 96, "swap": 0}
+NARROWING = {"m": 128, "n": 72, "swap": 1, "least_n": 40}
 TILES = {
     "overlap": WIDE,
     "overlap swapped": SWAPPED,
@@ -27,6 +28,11 @@ TILES = {
     "ping-pong": ONE_GROUP | {"ping_pong": 1},
     "ping-pong multicast": ONE_GROUP | {"ping_pong": 1, "cluster": 2},
     "ping-pong stream-K": {"m": 64, "n": 32, "swap": 1, "ping_pong": 1, "stream_k": 1},
+    "narrowing": NARROWING,
+    "narrowing in sixteens": {"m": 64, "n": 176, "swap": 1, "least_n": 128},
+    "narrowing multicast": NARROWING | {"cluster_n": 2},
+    "narrowing stream-K": NARROWING | {"stream_k": 1},
+    "narrowing ping-pong": NARROWING | {"m": 64, "ping_pong": 1},
 }
 
 
@@ -77,6 +83,18 @@ def test_stream_k_on_batches_and_transposed_outputs(dtype):
     assert torch.equal(out, a.float() @ b.float())
 
 
+@pytest.mark.parametrize(("rows", "sm_count", "width"), [(160, 4, 40), (160, 3, 56), (160, 8, 40), (72, 1, 72)])
+def test_a_tile_narrows_to_fill_the_card(rows, sm_count, width):
+    """With every other width's products made to trap."""
+
+    def only_this_width(name, ptx):
+        return re.sub(rf"wgmma\.mma_async\S*m64n(?!{width}k)[^;]*;", "trap;", ptx)
+
+    x, w = integers(rows, 64), integers(128, 64)
+    with hopper(sm_count), km.options(edit_ptx=only_this_width):
+        assert torch.equal(km.gemm(x, w.T, config=NARROWING).float(), x.float() @ w.float().T)
+
+
 def test_the_workspace_of_stream_k_does_not_grow_with_the_problem():
     w, config = integers(48, 4096), WIDE | {"stream_k": 1}
     with hopper(8):
@@ -107,6 +125,10 @@ def test_f32_with_few_tiles_and_a_long_k(target, rows, config):
         (WIDE | {"stream_k": -1}, {}, "stream_k = -1"),
         (WIDE | {"stream_k": 1}, {"batch_invariant": True}, "batch_invariant rules out"),
         (WIDE | {"warps_m": 8, "ping_pong": 1}, {}, "ping_pong needs warps_m = 4"),
+        (WIDE | {"least_n": 40}, {}, "least_n needs swap = 1"),
+        (NARROWING | {"least_n": 44}, {}, "least_n = 44 with n = 72; it must be less, and both multiples of 8"),
+        (NARROWING | {"least_n": 72}, {}, "least_n = 72 with n = 72"),
+        (NARROWING | {"least_n": -8}, {}, "least_n = -8"),
         ({"stages": 0, "ping_pong": 1}, {}, "need sm_90a, and stages"),
     ],
 )
@@ -148,4 +170,4 @@ def test_large_products_get_large_tiles(target, dtype):
         x, w = torch.empty(rows, k, dtype=dtype), torch.empty(n, k, dtype=dtype)
         with km.options(backend="simulator", target=target, sm_count=100):
             name = km.inspect(km.gemm, x, w.T).kernels[0].name
-        assert min(map(int, re.search(r"_(\d+)x(\d+)x", name).groups())) >= 64, name
+        assert min(map(int, re.search(r"_(\d+)x(\d+)[xt]", name).groups())) >= 64, name

@@ -23,7 +23,7 @@ def everything(x, w, pool, indices):
     hidden = km.rms_norm(hidden, w[:64, 0], gate=hidden, residual=hidden.clone())
     routes = logits[:, :2].topk(1)
     mixed = km.fused_experts(x, w.view(2, 64, 32), w[:64].view(2, 32, 32), *routes)
-    grouped = km.grouped_gemm(x, w[:32][None], indices * len(x))
+    grouped = km.grouped_gemm(x, w[:32][None], (indices + 1) * len(x))
     q = hidden.view(-1, 2, 32)
     pooled = km.chunk_gated_delta_rule(
         q, q, q, initial_state=pool, output_state=pool, state_indices=indices, use_qk_l2norm_in_kernel=True
@@ -67,6 +67,16 @@ def test_every_op_compiles_into_one_graph(device, compiler):
         torch.testing.assert_close(actual, everything(x, w, pools[1], indices), rtol=0, atol=0)
         assert torch.equal(*pools)
         assert not (pools[0][1] == 1).all()
+
+
+def test_a_compiler_may_give_an_output_the_memory_of_an_input():
+    """Inductor does, with `residual=x.clone()` where `x` is not used again."""
+    x, weight = torch.randn(5, 64, dtype=F16), torch.randn(64, dtype=F16)
+    residual, out = x.clone(), torch.empty_like(x)
+    expected = km.rms_norm(x, weight, gate=x, residual=residual)
+    torch.ops.kernel_mlir.rms_norm.into(x, weight, x, out, x, 1e-6, "silu", 0.0)
+    assert torch.equal(out, expected)
+    assert torch.equal(x, residual)
 
 
 def test_the_registrations_describe_the_ops():

@@ -3,39 +3,53 @@
 #ifndef KERNEL_MLIR_SCHEDULE_BLOCKSCALES_H
 #define KERNEL_MLIR_SCHEDULE_BLOCKSCALES_H
 
-#include "kernel-mlir/Schedule/Builder.h"
+#include "kernel-mlir/Schedule/Pipeline.h"
 
 namespace mlir::kernel {
 
 /// A scale covers this much of K, and one row or this many rows of weights.
 inline constexpr int64_t scaleBlock = 128;
 
-/// One team's scales for one tile, fetched a step of K before they are used.
-/// The accumulator is cut into slices that each lie in one block of weights.
+/// A tile's scales for one step of K, which pass through the pipeline beside
+/// its operands. The weights are cut into groups that each lie in one block.
 class BlockScales {
 public:
-  /// `rows` is `[row, step]`, from the team's first row on, and its rows lie
-  /// along `dimension` of an accumulator of `shape` and `layout`. Each of
-  /// `slices` is `[step]`.
-  BlockScales(ScheduleBuilder &b, const Array &rows, int dimension,
-              ArrayRef<Array> slices, Shape shape, tile::LayoutAttr layout,
-              const Int &firstStep);
+  /// A tile of `rows` rows. Along `side` it has `parts` matrices of weights,
+  /// with `each` rows of each, and multiplies `slice` of those at a time.
+  struct Tiling {
+    int64_t rows, parts, each, slice;
+    int side;
 
-  /// For each slice, what multiplies its sums in `step`. Steps come in order.
-  Tiles advance(const Int &step);
+    int64_t group() const;
+    /// The f32 entries that a stage has for the rows, for one part, and in all.
+    int64_t forRows() const;
+    int64_t forPart() const;
+    int64_t entries() const;
+  };
+  /// In a kernel, outside any role.
+  BlockScales(ScheduleBuilder &b, int64_t stages, const Tiling &tiling);
+
+  /// Where a tile's scales are, each `[entry, step]`.
+  struct Sources {
+    Array rows;
+    SmallVector<Array, 2> parts;
+  };
+  /// Each of `weights` is `[block, step]`. The tile starts at its row `first`.
+  Sources find(const Array &rows, ArrayRef<Array> weights,
+               const Int &first) const;
+  void load(const Sources &from, const Int &step, ProducerStage &stage) const;
+
+  /// What multiplies each group of the sums that start at `origin` in the tile.
+  Tiles factors(const Stage &stage, std::array<Int, 2> origin, Shape shape,
+                tile::LayoutAttr layout) const;
+  Tile addScaled(const Tile &total, const Tile &sums,
+                 ArrayRef<Tile> factors) const;
+
+  const Tiling tiling;
+  const Ring ring;
 
 private:
-  Tile fetchRows(const Int &step) const;
-  Expr fetchSlice(const Array &slice, const Int &step) const;
-
   ScheduleBuilder &b;
-  Array rows;
-  SmallVector<Array, 2> slices;
-  SmallVector<int64_t, 2> shape;
-  int dimension;
-  Attribute layout;
-  Var<Tile> nextRows;
-  SmallVector<std::unique_ptr<Var<Expr>>> nextSlices;
 };
 
 } // namespace mlir::kernel

@@ -7,31 +7,34 @@
 #include "kernel-mlir/Schedule/BlockScales.h"
 #include "kernel-mlir/Schedule/TileScheduler.h"
 
+#include <map>
+
 namespace mlir::kernel {
 
 /// One side of a product.
 struct MmaOperand {
   /// Each is `[batch, m or n, k]`. Several share a tile equally, as a gated
   /// GEMM's gate and up weights do.
-  ArrayRef<Array> parts;
+  SmallVector<Array, 2> parts;
   /// The tile's extent along m or n, over all parts.
   int64_t extent;
   bool isKMajor;
   CopyOptions options = {};
   /// For each part, `[batch, m or n, k]` in blocks. Either both sides have
   /// them or neither, and a stage is then one block deep.
-  ArrayRef<Array> scales = {};
+  SmallVector<Array, 2> scales = {};
   /// Whether a scale covers a block of rows rather than one row.
   bool isWeights = false;
   /// For the left side: its row `i` is row `list[i]` of its one K-major part.
   Array list = {};
+  /// For wgmma's right side, of one K-major part: rising extents below
+  /// `extent`. Each has loops of its own, and a call takes those of its
+  /// `width`.
+  SmallVector<int64_t> narrower = {};
+  Int width = {};
+  /// For weights with scales: how many of their rows are multiplied at a time.
+  int64_t slice = 0;
 };
-
-/// How much of a side of weights, `each` to a part, is multiplied at a time
-/// under one scale. wgmma's left side comes in 64s.
-inline int64_t scaledSlice(int64_t each, bool isWgmmasLeft) {
-  return std::min(each, isWgmmasLeft ? 64 : scaleBlock);
-}
 
 class MainLoop {
 public:
@@ -53,17 +56,11 @@ public:
     void finish();
 
   private:
-    void commitGathered(const Int &stepsAgo) const;
-
     const MainLoop &loop;
     Cursor cursor;
-    /// Gathered stages are committed this many steps late, once they have
-    /// landed, and `inFlight` are waiting.
-    int64_t lag;
-    Var<Int> inFlight;
   };
   /// On sm_90a, for each of `groups` warpgroups: multiplies those stages, and
-  /// gives the warpgroup's rows of the tile.
+  /// gives the warpgroup's rows of the tile, with zeros past the call's width.
   Tile runWgmma(Cursor &cursor, const TileWork &work, const Int &group,
                 int64_t groups) const;
   /// Instead, for a warpgroup that has no rows in the tile.
@@ -73,12 +70,9 @@ public:
                   int64_t warpsN) const;
 
 private:
-  struct Side {
-    SmallVector<TileCopy, 2> copies;
-    int64_t extent;
-    bool isKMajor, isWeights;
-    SmallVector<Array, 2> parts, scales;
-    Array list;
+  struct Side : MmaOperand {
+    /// For each extent, a copy of each part.
+    std::map<int64_t, SmallVector<TileCopy, 2>> copies = {};
     Ring ring = {};
 
     int64_t each() const { return extent / std::ssize(parts); }
@@ -87,34 +81,33 @@ private:
       return stage[ring].transposed(!isKMajor);
     }
   };
-  /// `count` rows of `matrices`, a side's or its scales', from `skip` rows into
-  /// the tile.
+  /// What is worked out once for all the loads of a tile.
+  struct Sources {
+    TileOrigin origin;
+    Array listed;
+    BlockScales::Sources scales;
+  };
+  /// `count` rows of `matrices`, a side's or its scales', from the tile's
+  /// first.
   Array rowsOf(int side, const Array &matrices, const TileOrigin &origin,
-               const Int &skip, int64_t count) const;
-  Array listedRows(const TileOrigin &origin) const;
-  /// Loads all sides that have no list.
-  void load(const TileOrigin &origin, const Int &step,
+               int64_t count) const;
+  Sources find(const TileOrigin &origin) const;
+  void load(const Sources &from, const Int &step, int64_t width,
             ProducerStage &stage) const;
-  void wait(const Position &at) const;
-  void release(const Position &at) const;
-  Shared operand(int side, const Position &at) const;
-  bool hasScales() const { return !sides[0].scales.empty(); }
-  int weightsSide() const { return sides[1].isWeights; }
-  /// For a team that has `shape` of the tile, from row `skip` on.
-  std::unique_ptr<BlockScales> scalesOf(const TileWork &work, const Int &skip,
-                                        Shape shape, int64_t slice,
-                                        tile::LayoutAttr layout) const;
+  /// Builds `body` for each extent that the right side can have.
+  void branchOnWidth(function_ref<void(int64_t)> body) const;
+  Tile runWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
+                Shape shape) const;
   Tile runScaledWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
-                      int64_t rows) const;
+                      Shape shape) const;
 
   ScheduleBuilder &b;
   SmallVector<Side, 2> sides;
   Type element;
   int64_t depth, stages;
   bool isMulticast;
-  /// On sm_90a, listed rows come by `cp.async` through a pipeline of their own.
-  bool gathersApart;
-  Pipeline pipeline, gathered;
+  std::optional<BlockScales> scales;
+  Pipeline pipeline;
 };
 
 } // namespace mlir::kernel

@@ -39,9 +39,7 @@ public:
   Position() = default;
   /// Meaningful only within one run of `Cursor::forEach`, or just around it.
   Position next() const { return {index + 1, teams}; }
-  Position previous(const Int &count = 1) const {
-    return {index - count, teams};
-  }
+  Position previous() const { return {index - 1, teams}; }
 
 private:
   friend class Cursor;
@@ -83,6 +81,8 @@ public:
 
   /// For loads through registers: whether to load at all.
   Int isWanted;
+  /// Whether `cp.async` fills some of it.
+  bool hasCopies = false;
 
 private:
   friend class Pipeline;
@@ -143,8 +143,6 @@ public:
          Turn turn = {});
 
   Position position() const { return {index, turn.teams}; }
-  /// The same place, from which a whole round of steps may be taken back.
-  Position positionAhead() const { return {index + period, turn.teams}; }
   void advance(const Int &count) { index = (index + count) % period; }
   /// Visits the next `count` positions, or those that are this team's turn, and
   /// moves past them all. Returns the position after the last.

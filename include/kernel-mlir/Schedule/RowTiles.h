@@ -17,6 +17,9 @@ public:
   /// No list is longer.
   Int most() const { return bound; }
 
+  /// A zero for each of two products to count its tiles from.
+  Array counter(int64_t product) const { return totals[1 + product]; }
+
   // In a kernel, after its wait for the launch before.
   Int count() const;
   /// Numbers the tiles of a product, `across` of `columns` to each tile of
@@ -30,8 +33,9 @@ private:
   ScheduleBuilder &b;
   int64_t height;
   Int bound;
-  /// Each tile's group, first row and end, and how many tiles there are.
-  Array entries, total;
+  /// Each tile's group, first row and end; how many there are, and the
+  /// counters.
+  Array entries, totals;
 };
 
 } // namespace mlir::kernel

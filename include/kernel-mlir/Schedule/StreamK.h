@@ -1,5 +1,6 @@
-// How wide a wave is, and how stream-K cuts the last. A cost model asks this of
-// plain numbers, and a schedule of the call's own extents.
+// How wide a wave is, how narrow its tiles can be, and how stream-K cuts the
+// last. A cost model asks this of plain numbers, and a schedule of the call's
+// own extents.
 
 #ifndef KERNEL_MLIR_SCHEDULE_STREAMK_H
 #define KERNEL_MLIR_SCHEDULE_STREAMK_H
@@ -47,6 +48,34 @@ struct StreamK {
   }
   /// At most `places`.
   T partials() const { return tiles * pieces; }
+};
+
+/// The rows that a block's tile can have: from `least` to `most`, `step` apart.
+struct Widths {
+  int64_t least = 1, most = 1, step = 1;
+
+  /// The narrowest that needs no more waves than the widest. Or, where cutting
+  /// the last wave is quicker, the narrowest that needs no more tiles. `rows`
+  /// meet `across` tiles of weights, and the rest is as for `StreamK`.
+  template <typename T>
+  T choose(const T &rows, const T &across, const T &steps, const T &places,
+           int64_t leastSaving) const {
+    using namespace numbers;
+    if (least == most)
+      return most;
+    auto widthFor = [&](const T &tiles) -> T {
+      return max(ceilDiv(rows, tiles * step) * step, least);
+    };
+    T down = ceilDiv(rows, most), waves = ceilDiv(down * across, places);
+    T filling = widthFor(waves * places / across);
+    if (!leastSaving)
+      return filling;
+    T even = widthFor(down);
+    StreamK<T> last(down * across, steps, places, leastSaving);
+    T cut = (waves - 1) * steps + last.share + leastSaving;
+    return select((last.tiles > 0) & (cut * even < waves * steps * filling),
+                  even, filling);
+  }
 };
 
 } // namespace mlir::kernel

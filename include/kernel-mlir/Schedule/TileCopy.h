@@ -40,9 +40,10 @@ public:
   /// `to` is part of `stage`. What lies outside the matrix arrives as zeros.
   void load(const TileOrigin &origin, const Shared &to,
             ProducerStage &stage) const;
-  /// The same without TMA, from the start of a matrix.
+  /// The same without TMA, from the start of a matrix. With `byElement`, it is
+  /// of 4-byte elements at any strides.
   static void load(ScheduleBuilder &b, const Array &from, const Shared &to,
-                   ProducerStage &stage);
+                   ProducerStage &stage, bool byElement = false);
   void store(const Shared &from, const TileOrigin &origin) const;
 
 private:

@@ -33,6 +33,9 @@ struct RasterOptions {
   /// Neighbouring numbers are tiles along this dimension. Neighbouring blocks
   /// that want the same bytes from memory get them sooner than distant ones do.
   int inner = 0;
+  /// The columns that this call's tiles have, if that may be fewer. They must
+  /// be overlapped.
+  Int width = {};
 };
 
 /// Numbers the tiles of a batch of matrices, in an order that keeps their
@@ -49,10 +52,10 @@ public:
 
 private:
   /// What a cluster covers.
-  int64_t span(int d) const { return shape[d] * options.cluster[d]; }
+  Int span(int d) const { return shape[d] * options.cluster[d]; }
   Int clustersAlong(int d) const { return ceilDiv(extents[d], span(d)); }
 
-  std::array<int64_t, 2> shape;
+  std::array<Int, 2> shape;
   RasterOptions options;
   std::array<Int, 2> extents;
   /// Clusters along the inner dimension and the other, and in all.
@@ -135,7 +138,7 @@ struct FoundWork {
   Int isPastEnd = false;
 };
 
-/// Deals out items whose sizes only the device knows. One warp of each
+/// Deals out items whose sizes only the device knows. One team of each
 /// persistent block takes numbers from a counter, and tells the other roles.
 class WorkQueue {
 public:
@@ -148,7 +151,7 @@ public:
 
   // In the kernel.
   void allocate(int64_t fieldCount);
-  /// For one warp. It takes the next number only once `body` is done, so a
+  /// For one team. It takes the next number only once `body` is done, so a
   /// block with a long item takes fewer. `end` is at most the host's count.
   void produce(const Int &end, function_ref<FoundWork(const Int &number)> find,
                function_ref<void(const WorkItem &)> body) const;

@@ -154,8 +154,9 @@ void Lowering::lower(PrefetchOp op) {
 }
 
 void Lowering::lower(AtomicAddOp op) {
-  auto branch = scf::IfOp::create(b, b.getI32Type(), i1(equal(lane, 0)),
-                                  /*withElseRegion=*/true);
+  auto branch = scf::IfOp::create(
+      b, b.getI32Type(), i1(team.warps == 1 ? equal(lane, 0) : isLeader()),
+      /*withElseRegion=*/true);
   b.setInsertionPointToStart(branch.thenBlock());
   Value old = LLVM::AtomicRMWOp::create(
       b, LLVM::AtomicBinOp::add, pointer(scalar(op.getAddress()), 1),
@@ -165,7 +166,9 @@ void Lowering::lower(AtomicAddOp op) {
   scf::YieldOp::create(b, i32(0));
   b.setInsertionPointAfter(branch);
   bind(op,
-       {shuffle(wrap(branch.getResult(0)), 0, NVVM::ShflKind::idx).value()});
+       {team.warps == 1
+            ? shuffle(wrap(branch.getResult(0)), 0, NVVM::ShflKind::idx).value()
+            : branch.getResult(0)});
 }
 
 void Lowering::lower(CopyOp op) {
@@ -173,23 +176,25 @@ void Lowering::lower(CopyOp op) {
   SharedView view(op.getDestination());
   LayoutAttr layout = op.getLayoutAttr();
   int64_t rank = std::ssize(access.shape), inner = access.inner(),
-          length = 16 / access.bytes;
+          bytes = op.pieceBytes(), length = bytes / access.bytes;
   when(isOwner(layout), [&] {
     GlobalAddresses from(*this, access, layout);
     SharedAddresses to(*this, view, origin(layout, rank));
     for (const Run &run : runsOf(layout, rank, inner, length)) {
       // What is not read is filled with zeros.
-      Expr size = 16;
+      Expr size;
       if (access.contiguous() % length)
         size = select(from.isWanted(run.start, inner),
                       clamp(from.remaining(run.start, inner), 0, length) *
                           access.bytes,
                       0);
       else
-        size = select(from.isWanted(run.start), 16, 0);
+        size = select(from.isWanted(run.start), bytes, 0);
       NVVM::CpAsyncOp::create(b, to.at(run.start),
-                              pointer(from.address(run.start), 1), 16,
-                              NVVM::LoadCacheModifierKind::CG, size.value());
+                              pointer(from.address(run.start), 1), bytes,
+                              bytes == 16 ? NVVM::LoadCacheModifierKind::CG
+                                          : NVVM::LoadCacheModifierKind::CA,
+                              i32(size));
     }
   });
 }

@@ -127,7 +127,7 @@ private:
       lower(ReleaseOp), lower(DrainOp), lower(ClusterSumOp);
   void lower(TmaLoadOp), lower(TmaStoreOp), lower(TmaStoreWaitOp);
   void lower(BarrierOp), lower(ClusterBarrierOp), lower(ProxyFenceOp);
-  void lower(AwaitPriorGridOp), lower(AllowNextGridOp);
+  void lower(AwaitPriorGridOp), lower(AllowNextGridOp), lower(ExitOp);
   void lower(PrintOp), lower(AssertOp);
 
   DenseMap<Value, Registers> values;

@@ -21,7 +21,7 @@ Expr Lowering::barrierAddress(Value pipe, Value index, bool full) {
 /// have been waited for, so they are spared the cost.
 static bool needsClusterScope(Value pipe) {
   auto op = pipe.getDefiningOp<PipeOp>();
-  return op.spansCluster() && op.isAccessedByThreads();
+  return op.spansCluster() && op.threadsMeetTma();
 }
 
 /// A new barrier counts as having ended a phase of parity 1, so on the first
@@ -88,6 +88,8 @@ void Lowering::lower(CommitOp op) {
   }
   Value barrier =
       pointer(barrierAddress(op.getPipe(), op.getIndex(), /*full=*/true), 3);
+  if (op.getCopies())
+    NVVM::CpAsyncMBarrierArriveOp::create(b, barrier, /*noinc=*/true);
   if (op.getPipe().getDefiningOp<PipeOp>().everyThreadCommits())
     return arrive(b, barrier);
   syncWarp();
@@ -212,4 +214,8 @@ void Lowering::lower(AllowNextGridOp) {
   if (gpu.isHopper())
     NVVM::GriddepcontrolOp::create(b,
                                    NVVM::GridDepActionKind::launch_dependents);
+}
+
+void Lowering::lower(ExitOp op) {
+  when(scalar(op.getCondition()), [&] { NVVM::Exit::create(b); });
 }

@@ -178,10 +178,11 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             AtomicAddOp, CopyOp, CopyCommitOp, CopyWaitOp, MmaOp, WgmmaOp,
             WgmmaWaitOp, PipeOp, AcquireOp, CommitOp, WaitOp, ReleaseOp,
             TmaLoadOp, TmaStoreOp, TmaStoreWaitOp, BarrierOp, ClusterBarrierOp,
-            ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp>([&](auto op) {
-        lower(op);
-        return success();
-      })
+            ProxyFenceOp, AwaitPriorGridOp, AllowNextGridOp, ExitOp>(
+          [&](auto op) {
+            lower(op);
+            return success();
+          })
       .Case<DrainOp, ClusterSumOp, PrintOp, AssertOp>([&](auto op) {
         lower(op);
         return success();

@@ -22,7 +22,7 @@ ConvSequence ConvBatch::findSequence(const Int &number) const {
   return s;
 }
 
-ConvChannels::ConvChannels(const ConvBatch &batch, const Int &first,
+ConvChannels::ConvChannels(const ConvBatch &batch, const Expr &first,
                            const Int &count, int64_t width, int64_t warps,
                            int64_t vector)
     : p(batch), b(batch.b), first(first), count(count), width(width),
@@ -33,13 +33,20 @@ ConvChannels::ConvChannels(const ConvBatch &batch, const Int &first,
          "no two threads may hold one channel");
 }
 
+ConvChannels ConvChannels::only(const Expr &wanted) const {
+  ConvChannels some = *this;
+  some.mask = mask & wanted;
+  return some;
+}
+
 Array ConvChannels::columnsOf(const Array &array) const {
   return array.from(array.rank() - 1, first).take(array.rank() - 1, count);
 }
 
 Tile ConvChannels::load(const Array &array, int64_t rows, const Expr &isWanted,
                         bool readOnce) const {
-  return b.withLayout(b.load(columnsOf(array), {rows, width}, isWanted,
+  return b.withLayout(b.load(columnsOf(array), {rows, width},
+                             b.i1(isWanted & mask),
                              /*overread=*/false, {.readOnce = readOnce}),
                       tile::fitLayout(layout, {rows, width}));
 }
@@ -73,6 +80,17 @@ Tile ConvChannels::loadInput(const ConvSequence &s, const Int &position) const {
   return load(row, 1, isToken | isHistory).f32();
 }
 
+Tiles ConvChannels::loadHistory(const ConvSequence &s) const {
+  Array states = b.array(p.op.getConvState());
+  Tile all = states
+                 ? load(states[s.slot].transposed(), p.taps - 1, s.hasHistory)
+                 : b.withLayout(b.full({p.taps - 1, width}, 0),
+                                tile::fitLayout(layout, {p.taps - 1, width}));
+  return llvm::map_to_vector<2>(
+      llvm::seq(p.taps - 1),
+      [&](int64_t row) -> Tile { return b.slice(all, 0, row, 1).f32(); });
+}
+
 Tile ConvChannels::convolve(const Filter &filter, ArrayRef<Tile> window) const {
   Tile sum = filter.bias.exists() ? Tile(filter.bias.f32()) : Tile();
   for (auto [tap, input] : llvm::enumerate(window)) {
@@ -86,7 +104,8 @@ Tile ConvChannels::convolve(const Filter &filter, ArrayRef<Tile> window) const {
 void ConvChannels::storeToken(const Tile &row, const Int &token,
                               const Int &isWanted) const {
   b.store(b.withLayout(row, layout),
-          columnsOf(b.array(p.op.getOut())[token].expanded(0)), isWanted);
+          columnsOf(b.array(p.op.getOut())[token].expanded(0)),
+          isWanted & mask);
 }
 
 Tile ConvChannels::loadTail(const ConvSequence &s) const {
@@ -101,5 +120,5 @@ Tile ConvChannels::loadTail(const ConvSequence &s) const {
 void ConvChannels::storeHistory(const ConvSequence &s, const Tile &tail) const {
   if (Array states = b.array(p.op.getConvState()))
     b.store(b.withLayout(tail, tile::fitLayout(layout, tail.shape())),
-            columnsOf(states[s.slot].transposed()), s.isReal());
+            columnsOf(states[s.slot].transposed()), s.isReal() & mask);
 }

@@ -45,9 +45,13 @@ struct Filter {
 /// Each belongs to one thread, so its history can be updated in place.
 class ConvChannels {
 public:
-  /// A thread of the `warps` holds runs of `vector` neighbours.
-  ConvChannels(const ConvBatch &batch, const Int &first, const Int &count,
+  /// A thread of the `warps` holds runs of `vector` neighbours. `first` may be
+  /// a row, with what to add to each column's number.
+  ConvChannels(const ConvBatch &batch, const Expr &first, const Int &count,
                int64_t width, int64_t warps, int64_t vector);
+
+  /// Other channels are read as zeros, and not written.
+  ConvChannels only(const Expr &wanted) const;
 
   Filter loadFilter() const;
   /// A row of `x` as it is stored, or zeros.
@@ -56,6 +60,8 @@ public:
   /// In f32, the input at `position` in the sequence. Negative ones are its
   /// history.
   Tile loadInput(const ConvSequence &s, const Int &position) const;
+  /// Those before its first, oldest first.
+  Tiles loadHistory(const ConvSequence &s) const;
   /// The output for the last of `window`, which holds an input for each tap.
   Tile convolve(const Filter &filter, ArrayRef<Tile> window) const;
   void storeToken(const Tile &row, const Int &token, const Int &isWanted) const;
@@ -67,12 +73,13 @@ public:
 private:
   /// These channels of an array that has them last.
   Array columnsOf(const Array &array) const;
-  Tile load(const Array &array, int64_t rows, const Expr &isWanted = {},
+  Tile load(const Array &array, int64_t rows, const Expr &isWanted = true,
             bool readOnce = false) const;
 
   const ConvBatch &p;
   ScheduleBuilder &b;
-  Int first, count;
+  Expr first, mask = true;
+  Int count;
   int64_t width, vector;
   tile::LayoutAttr layout;
 };

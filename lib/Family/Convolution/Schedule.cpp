@@ -1,10 +1,10 @@
-// One launch with two kinds of block, each on a slab of the channels.
+// Each block works on a slab of the channels.
 //
+// When decoding, a block takes a whole sequence. Otherwise there are two kinds.
 // A sequence's *opening* block takes its first tokens, which need the history,
 // and writes the new history. No other block touches that, so it is updated in
 // place. A *bulk* block takes a run of the packed tokens, whichever sequences
-// they belong to, and leaves out the openings. When decoding there are no bulk
-// blocks, and an opening is its whole sequence.
+// they belong to, and leaves out the openings.
 
 #include "Convolution.h"
 
@@ -30,48 +30,56 @@ static ConvChannels channelsOf(const ConvBatch &p, const Int &number,
           slab, warps, vector};
 }
 
-static void runOpening(const ConvBatch &p, const Int &sequence,
-                       const Int &slabNumber, const Int &mostTokens) {
+/// Where a channel's history is contiguous, neighbouring lanes take
+/// neighbouring channels, so that a warp's accesses share sectors.
+static ConvChannels channelsWithHistory(const ConvBatch &p, const Int &number) {
+  Array states = p.b.array(p.op.getConvState());
+  return channelsOf(p, number,
+                    !states || states.isContiguous(1) ? vectorLength : 1);
+}
+
+static void runSequence(const ConvBatch &p, const Int &sequence,
+                        const Int &slabNumber) {
   ScheduleBuilder &b = p.b;
-  // Where a channel's history is contiguous, neighbouring lanes take
-  // neighbouring channels, so that a warp's accesses share sectors.
-  Array states = b.array(p.op.getConvState());
-  ConvChannels channels = channelsOf(
-      p, slabNumber, !states || states.isContiguous(1) ? vectorLength : 1);
+  ConvChannels channels = channelsWithHistory(p, slabNumber);
   Filter filter = channels.loadFilter();
   ConvSequence s = p.findSequence(sequence);
-  Int count = min(s.length, mostTokens);
-
-  // The loop's first inputs are loaded with the history, in one trip to memory.
-  auto loadGroup = [&](const Int &start) {
-    Tiles group;
-    for (int64_t i : llvm::seq(openingTokens))
-      group.push_back(channels.loadToken(s.first + start + i,
-                                         s.isReal() & (start + i < count)));
-    return group;
+  auto loadToken = [&](const Int &step) {
+    return channels.loadToken(s.first + step, s.isReal() & (step < s.length));
   };
-  Tiles inputs = loadGroup(0);
-  for (int64_t back = 1; back < p.taps; ++back)
-    inputs.insert(inputs.begin(), channels.loadInput(s, -back));
-  Tile tail = channels.loadTail(s);
-  std::deque<Var<Tile>> held;
-  for (const Tile &input : inputs)
-    held.emplace_back(b, input.f32());
+  Var<Tile> input(b, loadToken(0));
+  std::deque<Var<Tile>> history;
+  for (const Tile &row : channels.loadHistory(s))
+    history.emplace_back(b, row);
 
-  b.loop(0, count, openingTokens, [&](const Int &start) {
-    Tiles window(held.begin(), held.end());
-    for (int64_t i : llvm::seq(openingTokens))
-      b.when(start + i < count, [&] {
-        Tile row = channels.convolve(filter, ArrayRef(window).slice(i, p.taps));
-        channels.storeToken(select(s.isReal(), row, 0.0), s.first + start + i,
-                            true);
-      });
-    b.when(start + openingTokens < count, [&] {
-      llvm::append_range(window, loadGroup(start + openingTokens));
-      for (auto [i, variable] : llvm::enumerate(held))
-        variable = window[i + openingTokens].f32();
-    });
+  b.loop(0, s.length, 1, [&](const Int &step) {
+    Tiles window(history.begin(), history.end());
+    window.push_back(input.f32());
+    input = loadToken(step + 1);
+    channels.storeToken(
+        select(s.isReal(), channels.convolve(filter, window), 0.0),
+        s.first + step, true);
+    for (auto [row, next] : llvm::zip(history, llvm::drop_begin(window)))
+      row = next;
   });
+  channels.storeHistory(s, b.concat(Tiles(history.begin(), history.end()), 0));
+}
+
+static void runOpening(const ConvBatch &p, const Int &sequence,
+                       const Int &slabNumber) {
+  ConvChannels channels = channelsWithHistory(p, slabNumber);
+  Filter filter = channels.loadFilter();
+  ConvSequence s = p.findSequence(sequence);
+  Tiles window = channels.loadHistory(s);
+  for (int64_t i : llvm::seq(openingTokens))
+    window.push_back(
+        channels.loadToken(s.first + i, s.isReal() & (i < s.length)));
+  Tile tail = channels.loadTail(s);
+  for (int64_t i : llvm::seq(openingTokens)) {
+    Tile row = channels.convolve(filter, ArrayRef(window).slice(i, p.taps));
+    channels.storeToken(select(s.isReal(), row, 0.0), s.first + i,
+                        i < s.length);
+  }
   channels.storeHistory(s, tail);
 }
 
@@ -122,7 +130,6 @@ LogicalResult CausalConvOp::schedule(ScheduleBuilder &b) {
   ConvBatch p(b, *this);
   Int tokens = b.i64(p.sequences.tokens), openings = b.i64(p.sequences.count);
   Int isDecoding = (tokens <= openings + fewTokens) | equal(openings, 0);
-  Int mostTokens = b.i32(select(isDecoding, tokens, openingTokens));
   int64_t slabs = llvm::divideCeilSigned(p.channels, slab);
   Int blocks =
       (openings + select(isDecoding, 0, ceilDiv(tokens, bulkTokens))) * slabs;
@@ -131,16 +138,24 @@ LogicalResult CausalConvOp::schedule(ScheduleBuilder &b) {
   b.require(blocks <= INT32_MAX, "{0} tokens in {1} sequences are too many",
             {tokens, openings});
 
-  std::string name =
-      llvm::formatv("causal_conv1d_{0}_c{1}_w{2}",
-                    shortName(b.array(getX()).element), p.channels, p.taps);
-  b.launch({name, blocks, warps, 1, /*blocksPerSm=*/4}, [&] {
-    Int item = b.blockId() / slabs, slabNumber = b.blockId() % slabs;
-    b.waitForGridDependency();
+  auto launch = [&](StringRef kind, int64_t blocksPerSm,
+                    function_ref<void(const Int &, const Int &)> body) {
+    std::string name =
+        llvm::formatv("causal_conv1d_{0}{1}_c{2}_w{3}", kind,
+                      shortName(b.array(getX()).element), p.channels, p.taps);
+    b.launch({name, blocks, warps, 1, blocksPerSm}, [&] {
+      b.waitForGridDependency();
+      body(b.blockId() / slabs, b.blockId() % slabs);
+    });
+  };
+  auto prefill = [&](const Int &item, const Int &slabNumber) {
     b.branch(
-        item < openings.i32(),
-        [&] { runOpening(p, item, slabNumber, mostTokens); },
+        item < openings.i32(), [&] { runOpening(p, item, slabNumber); },
         [&] { runBulk(p, item - openings.i32(), slabNumber); });
-  });
+  };
+  b.branch(
+      isDecoding,
+      [&] { launch("decode_", 8, std::bind_front(runSequence, p)); },
+      [&] { launch("", 4, prefill); });
   return success();
 }

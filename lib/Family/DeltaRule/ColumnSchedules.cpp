@@ -21,7 +21,7 @@ static void runInTurn(const DeltaProblem &p, const ColumnAlgorithm &algorithm) {
   };
   // Each chunk's beta is loaded during the chunk before.
   Var<Tile> state(b, algorithm.loadState(item)),
-      beta(b, algorithm.loadBeta(item, 0));
+      beta(b, algorithm.loadBeta(item, 0, columnWarps));
   GateFunction gate = algorithm.gateOf(item);
   Prefetcher(b, inputs, algorithm.chunkCount(item), fetch)
       .forEach([&](const Int &index, const ConsumerStage &stage) {
@@ -29,8 +29,9 @@ static void runInTurn(const DeltaProblem &p, const ColumnAlgorithm &algorithm) {
                           Ring(stage[m.v])};
         algorithm.allocateResults(held);
         ColumnChunk chunk{item, index, held};
-        Tile next = algorithm.loadBeta(item, index + 1);
-        algorithm.decay(chunk, gate, beta);
+        Tile next = algorithm.loadBeta(item, index + 1, columnWarps);
+        algorithm.writeFactors(chunk, beta, columnWarps);
+        algorithm.decay(chunk, gate);
         algorithm.solve(chunk, columnWarps);
         algorithm.updateState(chunk, state);
         algorithm.storeOutput(chunk);
@@ -41,10 +42,11 @@ static void runInTurn(const DeltaProblem &p, const ColumnAlgorithm &algorithm) {
 
 /// On sm_90a, so that only the state's products stand between two chunks:
 ///
-///   load --keys--> decay --operands--> solve --solutions--> update --> store
-///     \------------------------values------------------------/
+///   move --keys--> decay --operands--> solve --solutions--> update --> move
+///     \      \--> norms --/                                   /
+///      \-----------------------values------------------------/
 ///
-/// Two teams take turns at each of `decay` and `solve`.
+/// Two teams take turns at each of `decay` and `norms`.
 static void runInRoles(const DeltaProblem &p,
                        const ColumnAlgorithm &algorithm) {
   ScheduleBuilder &b = p.b;
@@ -55,9 +57,8 @@ static void runInRoles(const DeltaProblem &p,
   algorithm.allocateResults(m, stages);
   m.keys = {b, stages, {m.q, m.k, m.g}};
   m.values = {b, valueStages, m.v};
-  m.operands = {b,
-                stages,
-                {m.factors, m.fromStart, m.toEnd, m.total, m.pairs, m.rounded}};
+  m.norms = {b, stages, m.factors};
+  m.operands = {b, stages, {m.fromStart, m.toEnd, m.total, m.pairs, m.rounded}};
   m.solutions = {b, stages, m.t};
   m.outputs = {b, stages, m.o};
 
@@ -81,30 +82,43 @@ static void runInRoles(const DeltaProblem &p,
   b.role("decay", {.warpgroups = teams, .registers = 136},
          [&](const Int &team) {
            GateFunction gate = algorithm.gateOf(item);
-           Var<Tile> beta(b, algorithm.loadBeta(item, team));
            forEachChunk({team, teams}, [&](const ColumnChunk &chunk) {
-             Tile next = algorithm.loadBeta(item, chunk.index + teams);
-             algorithm.decay(chunk, gate, beta);
-             beta = next;
+             algorithm.decay(chunk, gate);
            });
          });
-  b.role("solve", {.warps = teams, .registers = 56}, [&](const Int &team) {
-    forEachChunk({team, teams},
-                 [&](const ColumnChunk &chunk) { algorithm.solve(chunk, 1); });
-  });
-  b.role("load", {.warps = 1, .registers = 56}, [&](const Int &) {
-    forEachChunk({}, [&](const ColumnChunk &chunk) {
-      ProducerStage keys = m.keys.acquire(chunk.position);
-      algorithm.loadKeys(chunk, keys);
-      keys.commit();
-      ProducerStage values = m.values.acquire(chunk.position);
-      algorithm.loadValues(chunk, values);
-      values.commit();
+  b.role("norms", {.warps = teams, .registers = 56}, [&](const Int &team) {
+    Var<Tile> beta(b, algorithm.loadBeta(item, team, 1));
+    forEachChunk({team, teams}, [&](const ColumnChunk &chunk) {
+      Tile next = algorithm.loadBeta(item, chunk.index + teams, 1);
+      algorithm.writeFactors(chunk, beta, 1);
+      beta = next;
     });
   });
-  b.role("store", {.warps = 1, .registers = 56}, [&](const Int &) {
-    forEachChunk(
-        {}, [&](const ColumnChunk &chunk) { algorithm.storeOutput(chunk); });
+  b.role("solve", {.warps = 1, .registers = 56}, [&](const Int &) {
+    forEachChunk({},
+                 [&](const ColumnChunk &chunk) { algorithm.solve(chunk, 1); });
+  });
+  // A chunk's output is ready by the time that its values' stage is free.
+  b.role("move", {.warps = 1, .registers = 56}, [&](const Int &) {
+    Int chunks = algorithm.chunkCount(item);
+    Cursor stored(b, &m.outputs);
+    Cursor(b, {&m.keys, &m.values})
+        .lookAhead(chunks + valueStages,
+                   [&](const Int &index, const Position &at) {
+                     b.when(index < chunks, [&] {
+                       ProducerStage keys = m.keys.acquire(at);
+                       algorithm.loadKeys({item, index, m}, keys);
+                       keys.commit();
+                       ProducerStage values = m.values.acquire(at);
+                       algorithm.loadValues({item, index, m}, values);
+                       values.commit();
+                     });
+                     b.when(index >= valueStages, [&] {
+                       algorithm.storeOutput(
+                           {item, index - valueStages, m, stored.position()});
+                       stored.advance(1);
+                     });
+                   });
   });
 }
 

@@ -1,6 +1,7 @@
 // The steps of a chunk with a gate for each key column.
 
 #include "Columns.h"
+#include "StateRows.h"
 
 #include "kernel-mlir/Schedule/Elementwise.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -66,67 +67,75 @@ void ColumnAlgorithm::loadValues(const ColumnChunk &chunk,
                  stage[m.v], stage);
 }
 
-/// Eight lanes share a token.
-static Tile byToken(ScheduleBuilder &b, const Tile &x) {
-  int64_t vector = std::clamp<int64_t>(x.shape()[1] / 8, 1, 8);
-  return b.withLayout(x, tile::fitLayout(b.getContext(),
-                                         {{1, 8, vector}, {0, 4, 1}},
-                                         {{0, columnWarps, 4}}, x.shape()));
+/// A team's threads share out the 16 tokens, and each has `vector` neighbouring
+/// columns.
+static Tile byToken(ScheduleBuilder &b, const Tile &x, int64_t warps) {
+  int64_t lanes = 2 * warps,
+          vector = std::clamp<int64_t>(x.shape()[1] / lanes, 1, 8);
+  return b.withLayout(
+      x, tile::fitLayout(b.getContext(),
+                         {{1, lanes, vector}, {0, size / warps, 1}},
+                         {{0, warps, size / warps}}, x.shape()));
 }
 
-/// Of each token's rows. A thread first sums its own columns, by `fma`.
-static Tile dot(ScheduleBuilder &b, const Tile &x, const Tile &y) {
-  int64_t width = x.shape()[1], vector = std::min<int64_t>(width / 8, 8);
-  tile::Coordinate shape{size, width / vector / 8, 8, vector};
-  Tile left = b.reshape(x, shape), right = b.reshape(y, shape), sum;
-  for (int64_t i : llvm::seq(shape[1]))
-    for (int64_t j : llvm::seq(vector)) {
-      auto part = [&](const Tile &all) {
-        return b.slice(b.slice(all, 1, i, 1), 3, j, 1);
-      };
-      sum = sum.exists() ? fma(part(left), part(right), sum)
-                         : part(left) * part(right);
-    }
-  return b.reduceSum(b.reshape(sum, {size, 8}), 1);
-}
-
-Tile ColumnAlgorithm::loadBeta(const WorkItem &item, const Int &index) const {
+Tile ColumnAlgorithm::loadBeta(const WorkItem &item, const Int &index,
+                               int64_t teamWarps) const {
   Array beta = b.array(p.op.getBeta());
   if (!beta)
-    return byToken(b, b.full({size, 1}, 1));
+    return byToken(b, b.full({size, 1}, 1), teamWarps);
   TileOrigin at = originOf(item, index, gates);
   Array tokens = beta.at(1, at.matrix).from(0, at.row).take(0, at.rows);
-  return byToken(b, b.load(tokens.expanded(1), {size, 1}));
+  return byToken(b, b.load(tokens.expanded(1), {size, 1}), teamWarps);
 }
 
-void ColumnAlgorithm::writeFactors(const Shared &factors, const Shared &queries,
-                                   const Shared &keys,
-                                   const Tile &stored) const {
-  Tile q = byToken(b, queries.read()).f32(), k = byToken(b, keys.read()).f32(),
-       beta = p.strength(stored.f32());
-  auto inverseNorm = [&](const Tile &x) -> Tile {
+void ColumnAlgorithm::writeFactors(const ColumnChunk &chunk, const Tile &stored,
+                                   int64_t teamWarps) const {
+  const auto &[item, index, m, at] = chunk;
+  ConsumerStage in = m.keys.wait(at);
+  // `q q`, `k k` and `q k`. A thread first sums its own columns, by `fma`.
+  int64_t lanes = 2 * teamWarps, piece = std::min(width, 8 * lanes);
+  std::array<Tile, 3> sums;
+  for (int64_t first = 0; first < width; first += piece) {
+    auto read = [&](const Ring &ring) {
+      Tile part = byToken(b, in[ring].columns(first, piece).read(), teamWarps);
+      return b.reshape(widened(part), {size, lanes, piece / lanes});
+    };
+    Tile q = read(m.q), k = read(m.k);
+    for (int64_t i : llvm::seq(piece / lanes)) {
+      Tile x = b.slice(q, 2, i, 1), y = b.slice(k, 2, i, 1);
+      for (auto [sum, left, right] :
+           llvm::zip(sums, std::array{x, y, x}, std::array{x, y, y}))
+        sum = sum.exists() ? fma(left, right, sum) : left * right;
+    }
+  }
+  in.release();
+  auto total = [&](const Tile &sum) {
+    return b.reduceSum(b.reshape(sum, {size, lanes}), 1);
+  };
+  auto inverseNorm = [&](const Tile &squares) -> Tile {
     if (!p.op.getL2norm())
-      return byToken(b, b.full({size, 1}, 1));
-    return Expr::apply<math::RsqrtOp>(dot(b, x, x) + double(l2normEpsilon));
+      return byToken(b, b.full({size, 1}, 1), teamWarps);
+    return Expr::apply<math::RsqrtOp>(total(squares) + double(l2normEpsilon));
   };
+  Tile beta = p.strength(stored.f32()), keyNorm = inverseNorm(sums[1]),
+       queryNorm = inverseNorm(sums[0]) * p.scale(), diagonal = total(sums[2]);
+  ProducerStage out = m.norms.acquire(at);
   auto write = [&](Factor factor, const Tile &column) {
-    rowOf(factors, factor).transposed().write(column);
+    rowOf(out[m.factors], factor).transposed().write(column);
   };
-  Tile keyNorm = inverseNorm(k);
   write(KeyRow, -beta * keyNorm);
   write(KeyNorm, keyNorm);
-  write(QueryNorm, inverseNorm(q) * p.scale());
+  write(QueryNorm, queryNorm);
   write(Beta, beta);
-  write(Diagonal, dot(b, q, k));
+  write(Diagonal, diagonal);
+  out.commit();
 }
 
-void ColumnAlgorithm::decay(const ColumnChunk &chunk, const GateFunction &gate,
-                            const Tile &beta) const {
+void ColumnAlgorithm::decay(const ColumnChunk &chunk,
+                            const GateFunction &gate) const {
   const auto &[item, index, m, at] = chunk;
   ConsumerStage in = m.keys.wait(at);
   ProducerStage out = m.operands.acquire(at);
-  Shared factors = out[m.factors];
-  writeFactors(factors, in[m.q], in[m.k], beta);
   Tile q = byColumn(b, in[m.q].read()).f32(),
        k = byColumn(b, in[m.k].read()).f32(),
        g = byColumn(b, in[m.g].read()).f32();
@@ -136,6 +145,7 @@ void ColumnAlgorithm::decay(const ColumnChunk &chunk, const GateFunction &gate,
       {out[m.fromStart].transposed(), out[m.toEnd].transposed(), out[m.total]});
   in.release();
 
+  Shared factors = m.norms.wait(at)[m.factors];
   Shape shape = pairs.shape();
   pairs = select(equal(b.iota(shape, 0) - size, b.iota(shape, 1)),
                  rowOf(factors, Diagonal).read(), pairs) *
@@ -152,7 +162,8 @@ void ColumnAlgorithm::solve(const ColumnChunk &chunk, int64_t teamWarps) const {
   ProducerStage out = m.solutions.knownFree(at);
   Tile inverse = invertBlocks(b, in[m.pairs].rows(0, size), teamWarps);
   out[m.t].write(inverse *
-                 b.reshape(rowOf(in[m.factors], Beta).read(), {1, 1, size}));
+                 b.reshape(rowOf(m.norms.knownFull(at)[m.factors], Beta).read(),
+                           {1, 1, size}));
   out.commit();
 }
 
@@ -161,9 +172,9 @@ void ColumnAlgorithm::updateState(const ColumnChunk &chunk,
                                   Var<Tile> &state) const {
   const auto &[item, index, m, at] = chunk;
   ConsumerStage values = m.values.wait(at), solution = m.solutions.wait(at),
-                given = m.operands.knownFull(at);
-  Tile keyNorm = rowOf(given[m.factors], KeyNorm).read(),
-       queryNorm = rowOf(given[m.factors], QueryNorm).read(),
+                given = m.operands.knownFull(at), norms = m.norms.knownFull(at);
+  Tile keyNorm = rowOf(norms[m.factors], KeyNorm).read(),
+       queryNorm = rowOf(norms[m.factors], QueryNorm).read(),
        wanted = values[m.v].transposed().read(), total = given[m.total].read();
 
   ScaledOperand old(b, state, p.element);
@@ -187,6 +198,7 @@ void ColumnAlgorithm::updateState(const ColumnChunk &chunk,
   values.release();
   state = error.unscaled(mma.wait(next));
   given.release();
+  norms.release();
 
   Int done = (index + 1) * size;
   p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1), done,

@@ -36,9 +36,11 @@ struct ColumnMemory {
   Ring factors = {}, fromStart = {}, toEnd = {}, total = {}, pairs = {},
        rounded = {};
   Ring t = {}, o = {};
-  /// Of `q`, `k` and `g`; `v`; the second list of rings; `t`; and `o`. A stage
-  /// of `solutions` is free whenever that of `operands` is.
-  Pipeline keys = {}, values = {}, operands = {}, solutions = {}, outputs = {};
+  /// Of `q`, `k` and `g`; `v`; `factors`; the rest of the second list of rings;
+  /// `t`; and `o`. A stage of `solutions` is free whenever that of `operands`
+  /// is.
+  Pipeline keys = {}, values = {}, norms = {}, operands = {}, solutions = {},
+           outputs = {};
 };
 
 using ColumnChunk = ChunkIn<ColumnMemory>;
@@ -62,9 +64,12 @@ public:
   // The steps of a chunk, in order.
   void loadKeys(const ColumnChunk &chunk, ProducerStage &stage) const;
   void loadValues(const ColumnChunk &chunk, ProducerStage &stage) const;
-  Tile loadBeta(const WorkItem &item, const Int &index) const;
-  void decay(const ColumnChunk &chunk, const GateFunction &gate,
-             const Tile &beta) const;
+  Tile loadBeta(const WorkItem &item, const Int &index,
+                int64_t teamWarps) const;
+  void writeFactors(const ColumnChunk &chunk, const Tile &beta,
+                    int64_t teamWarps) const;
+  /// It needs the factors only at its end.
+  void decay(const ColumnChunk &chunk, const GateFunction &gate) const;
   /// Writes T. It has work for only one warp.
   void solve(const ColumnChunk &chunk, int64_t teamWarps) const;
   void updateState(const ColumnChunk &chunk, Var<Tile> &state) const;
@@ -85,8 +90,6 @@ private:
   TileOrigin originOf(const WorkItem &item, const Int &index,
                       const Array &array) const;
   Array rowsOf(const WorkItem &item, Value states, const Int &row) const;
-  void writeFactors(const Shared &factors, const Shared &q, const Shared &k,
-                    const Tile &beta) const;
 
   const DeltaProblem &p;
   ScheduleBuilder &b;

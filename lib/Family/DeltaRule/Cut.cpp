@@ -18,7 +18,7 @@ Int DeltaProblem::places() const {
 }
 
 Expr DeltaProblem::segmentOfOneIn(const Expr &count) const {
-  return max(ceilDiv(tokens, count * 64), 4) * 64;
+  return max(ceilDiv(ceilDiv(tokens, 64).i32(), b.i32(count)), 4) * 64;
 }
 
 /// The proof's launch is worth its time only where segments are long.
@@ -95,51 +95,73 @@ static Tile inEveryWarp(ScheduleBuilder &b, const Tile &value) {
                                       {{0, orderWarps, 0}}, value.shape()));
 }
 
-/// By how many bits the slowest head decays over the batch's last 64 tokens.
+/// By how many bits the slowest head decays in a chunk, judging by the batch's
+/// last tokens.
 static Expr slowestDecay(const DeltaProblem &p) {
   ScheduleBuilder &b = p.b;
-  tile::Coordinate shape{64, warpSize}, row{1, warpSize};
+  constexpr int64_t sample = 32;
+  tile::Coordinate shape{sample, warpSize}, row{1, warpSize};
   Int end = p.startOf(p.sequences);
-  Array gates =
-      b.array(p.op.getG()).from(0, max(end - 64, 0)).take(0, min(end, 64));
+  Array gates = b.array(p.op.getG())
+                    .from(0, max(end - sample, 0))
+                    .take(0, min(end, sample));
   Var<Expr> logDecay(b, b.f32(-1e9));
   b.loop(0, p.heads, warpSize, [&](const Int &first) {
     Tile g = inOrderLayout(b, b.load(gates.from(1, first), shape)).f32(),
          steps = b.reshape(GateFunction(p, first, warpSize).log2Decay(g),
-                           {64 / orderWarps, orderWarps, warpSize});
+                           {sample / orderWarps, orderWarps, warpSize});
     Tile ofWarps = b.reshape(b.reduceSum(steps, 0), {orderWarps, warpSize}),
          sums = b.reduceSum(inEveryWarp(b, ofWarps), 0);
     sums = select(b.iota(row, 1) + first < p.heads, sums, -1e9);
     logDecay = max(logDecay, onlyElement(b, b.reduceMax(sums, 1)));
   });
-  return -logDecay;
+  return logDecay * (-64.0 / sample);
 }
 
 namespace {
-/// Of the sequences that are not short. The tiles have a row for each
-/// candidate.
+/// Of the sequences that are not short.
 struct Totals {
-  Expr sequences, chunks, longest;
-  Tile slots, splitSequences;
+  Int sequences, chunks, longest;
 };
 } // namespace
 
-static Totals addUp(const DeltaProblem &p, const Tile &segment) {
+static Totals addUp(const DeltaProblem &p) {
   ScheduleBuilder &b = p.b;
-  Tile none = inOrderLayout(b, b.i32(0).broadcast({candidates, 1}));
-  Var<Tile> slots(b, none), split(b, none);
   Var<Int> sequences(b, 0), chunks(b, 0), longest(b, 0);
-  auto sum = [&](const Tile &x) { return b.reduceSum(x.i32(), 1); };
+  auto sum = [&](const Tile &x) {
+    return onlyElement(b, b.reduceSum(x.i32(), 1));
+  };
   b.loop(0, p.sequences, orderWindow, [&](const Int &first) {
-    Tile length = max(listedLengths(p, first, 1), 0),
-         count = inOrderLayout(b, max(length - 1, 0) / segment);
-    slots = slots + sum(count);
-    split = split + sum(count > 0);
-    sequences = sequences + onlyElement(b, sum(length > 0));
-    chunks = chunks + onlyElement(b, sum(ceilDiv(length, 64)));
+    Tile length = max(listedLengths(p, first, /*asRow=*/true), 0);
+    sequences = sequences + sum(length > 0);
+    chunks = chunks + sum(ceilDiv(length, 64));
     longest = max(longest, onlyElement(b, b.reduceMax(length, 1)));
   });
-  return {sequences.f32(), chunks.f32(), longest, slots.f32(), split.f32()};
+  return {sequences, chunks, longest};
+}
+
+/// For each of a row of segments' lengths: the slots, and the sequences that
+/// are split.
+static std::pair<Tile, Tile> countSplits(const DeltaProblem &p,
+                                         const Tile &segment) {
+  ScheduleBuilder &b = p.b;
+  constexpr int64_t each = 2, together = each * orderWarps;
+  Tile none = inOrderLayout(b, b.i32(0).broadcast({together, candidates}));
+  Var<Tile> slots(b, none), split(b, none);
+  b.loop(0, p.sequences, orderWindow, [&](const Int &first) {
+    Shared lengths = b.alloc({orderWindow, 1}, b.getI32Type(), /*plain=*/true);
+    lengths.write(max(listedLengths(p, first, /*asRow=*/false) - 1, 0));
+    b.loop(0, min(p.sequences.i32() - first, orderWindow), together,
+           [&](const Int &done) {
+             Tile some = inOrderLayout(b, lengths.rows(done, together).read());
+             slots = slots + some / segment;
+             split = split + (some >= segment).i32();
+           });
+  });
+  auto total = [&](const Tile &parts) {
+    return b.reduceSum(inEveryWarp(b, parts), 0).f32();
+  };
+  return {total(slots), total(split)};
 }
 
 // Rough microseconds on an H200: for a chunk of a wide and of a narrow item, in
@@ -149,13 +171,14 @@ static constexpr double wideChunk = 2.55, narrowChunk = 1.62,
                         wideSummary = 1.95, narrowSummary = 1.45, itemStart = 3,
                         mapStep = 1.2;
 
-void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
+/// The candidate whose estimated time is least.
+static Int chooseByTime(const DeltaProblem &p, const Totals &all) {
   ScheduleBuilder &b = p.b;
   Expr bits = p.warmUp ? slowestDecay(p) : b.f32(0), sms = p.smCount.f32();
-  Tile number = inOrderLayout(b, b.iota({candidates, 1}, 0)),
+  Tile number = inOrderLayout(b, b.iota({1, candidates}, 1)),
        isNarrow = equal(number, candidates - 1),
-       segment = p.segmentOfOneIn(select(isNarrow, 1, number + 1)).i32();
-  Totals all = addUp(p, segment);
+       segment = p.segmentOfOneIn(select(isNarrow, 1, number + 1));
+  auto [slots, splitSequences] = countSplits(p, segment);
 
   bool isWide = p.tile.valueSlice > 64;
   Tile perSegment =
@@ -166,8 +189,8 @@ void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
 
   Tile mostWarmUp = p.mostWarmUpIn(segment).f32(),
        warms = (bits > 0.0) & ((mostWarmUp - 1.0) * bits >= warmUpBits);
-  Tile summaries = perSegment * select(warms, all.slots,
-                                       2.0 * all.slots - all.splitSequences),
+  Tile summaries =
+           perSegment * select(warms, slots, 2.0 * slots - splitSequences),
        summaryChunks =
            select(warms, warmUpBits / bits + 1.0, (segment / 64).f32());
   Tile summaryTime =
@@ -179,8 +202,9 @@ void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
   Tile maps = select(warms, 0, max(max(all.longest - 1, 0) / segment - 1, 0)),
        longest = itemStart + mapStep * maps.f32() +
                  chunkTime * ceilDiv(min(segment, all.longest), 64).f32();
-  Tile items = perSegment * (all.slots + all.sequences),
-       share = (perSegment * chunkTime * all.chunks + itemStart * items) / sms;
+  Tile items = perSegment * (slots + all.sequences.f32()),
+       share = (perSegment * chunkTime * all.chunks.f32() + itemStart * items) /
+               sms;
   Tile time = summaryTime + select(items <= sms, longest,
                                    max(longest, share + 0.15 * longest));
 
@@ -188,10 +212,18 @@ void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
   Tile key =
       select(select(isNarrow, p.offersNarrow > 0, number < p.offeredCuts),
              (time.bitsAs(b.getI32Type()) & -candidates) | number, INT32_MAX);
-  Int best =
-          -onlyElement(b, b.reduceMax(inEveryWarp(b, b.transpose(-key)), 1)) &
-          (candidates - 1),
-      takesNarrow = equal(best, candidates - 1);
+  return -onlyElement(b, b.reduceMax(-key, 1)) & (candidates - 1);
+}
+
+void kernel::chooseOnDevice(const DeltaProblem &p, Var<Int> &segmentLength) {
+  ScheduleBuilder &b = p.b;
+  Totals all = addUp(p);
+  // Nothing is gained unless a sequence outlasts a block's share of the work.
+  Expr work = all.chunks.f32() * double(p.heads * p.slices(DeltaPass::Main));
+  Var<Int> best(b, 0);
+  b.when(ceilDiv(all.longest, 64).f32() * p.smCount.f32() > 1.25 * work,
+         [&] { best = chooseByTime(p, all); });
+  Int takesNarrow = equal(best, candidates - 1);
   segmentLength = p.segmentOfOneIn(select(takesNarrow, 1, best + 1)).i32();
   b.store(segmentLength, p.choice[0]);
   b.store(takesNarrow.i32(), p.choice[1]);

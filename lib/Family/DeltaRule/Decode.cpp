@@ -4,6 +4,8 @@
 
 #include "StateRows.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::kernel;
 using tile::warpSize;
@@ -27,7 +29,7 @@ public:
       : StateRows(batch, tile, block / slices % batch.heads,
                   block % slices * tile.valueSlice),
         sequence(block / (slices * batch.heads)) {}
-  void run(std::optional<int64_t> shortLength) const;
+  void run(const Sequence &s) const;
 
 private:
   Array ofToken(Value operand, const Int &token) const {
@@ -123,24 +125,23 @@ void DecodeBlock::runTokens(const Start &start) const {
   storeFinalState(s, state);
 }
 
-void DecodeBlock::run(std::optional<int64_t> shortLength) const {
-  Sequence s = p.findSequence(sequence);
-  b.when(shortLength ? s.length <= *shortLength : Expr(true), [&] {
-    // A branch stands between these loads and their uses. Otherwise ptxas puts
-    // some uses first, and a later load is not issued until those have waited.
-    Start start{s, loadSlot(0), loadState(s), loadToken(s, 0), {p, head}};
-    b.branch(
-        equal(s.length, 1), [&] { runOneToken(start); },
-        [&] { runTokens(start); });
-  });
+void DecodeBlock::run(const Sequence &s) const {
+  // A branch stands between these loads and their uses. Otherwise ptxas puts
+  // some uses first, and a later load is not issued until those have waited.
+  Start start{s, loadSlot(0), loadState(s), loadToken(s, 0), {p, head}};
+  b.branch(
+      equal(s.length, 1), [&] { runOneToken(start); },
+      [&] { runTokens(start); });
 }
 
 /// As many blocks as leave a thread room for its part of the state, for a
 /// token in f32 and the next as it is stored, and for addresses.
-static int64_t blocksPerSm(const DeltaBatch &p, const DecodeTile &t) {
+static int64_t blocksPerSm(const DeltaBatch &p, const DecodeTile &t,
+                           bool loops) {
   int64_t rows = t.rowsPerThread(), columns = p.keySize / t.lanes,
           registers = rows * columns +
-                      (p.op.hasColumnGates() ? 7 : 3) * columns + rows + 32,
+                      (p.op.hasColumnGates() ? 7 : 3) * columns + rows +
+                      (loops ? 64 : 32),
           threads = t.warps * warpSize;
   return std::clamp<int64_t>(
       (64 << 10) / (threads * int64_t(llvm::alignTo(registers, 8))), 1,
@@ -154,19 +155,26 @@ void kernel::launchDecode(const DeltaBatch &p, const DecodeTile &t,
                                    shortLength ? "short" : "decode",
                                    shortName(p.element), p.heads, p.keySize,
                                    p.valueSize, t.valueSlice, t.warps, t.lanes);
-  Int blocks = t.blocks(p);
-  b.require(blocks <= INT32_MAX, "{0} sequences are too many", p.sequences);
-  b.launch({name, blocks, t.warps, 1, blocksPerSm(p, t)}, [&] {
-    DecodeBlock block(p, t, b.blockId(), p.valueSize / t.valueSlice);
+  // Most blocks of a mixed batch may find nothing to do, so they are fewer.
+  int64_t slices = p.valueSize / t.valueSlice,
+          each = shortLength ? std::gcd(slices, 4) : 1;
+  Int blocks = t.blocks(p) / each;
+  b.require(t.blocks(p) <= INT32_MAX, "{0} sequences are too many",
+            p.sequences);
+  b.launch({name, blocks, t.warps, 1, blocksPerSm(p, t, each > 1)}, [&] {
+    Int first = b.blockId() * each, sequence = first / (slices * p.heads);
     if (!shortLength) {
       b.waitForGridDependency();
-      return block.run({});
+      return DecodeBlock(p, t, first, slices).run(p.findSequence(sequence));
     }
     // The launch before this one has waited for the operands, and touches no
     // short sequence. So these blocks use the SMs that it leaves idle, and one
     // of them waits for it, on behalf of whatever follows the call.
     tile::AllowNextGridOp::create(b);
-    block.run(shortLength);
+    Sequence s = p.findSequence(sequence);
+    b.loop(
+        first, select(s.length <= *shortLength, first + each, first), 1,
+        [&](const Int &number) { DecodeBlock(p, t, number, slices).run(s); });
     b.when(equal(b.blockId(), blocks.i32() - 1),
            [&] { tile::AwaitPriorGridOp::create(b); });
   });

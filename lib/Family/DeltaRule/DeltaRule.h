@@ -40,6 +40,10 @@ llvm::Error checkTile(const DeltaTile &tile, DeltaRuleOp op,
 
 enum class DeltaPass { Summarise, Main, Redo };
 
+/// The items that the main launch, and its alternative, have handed out; and
+/// whether any warm-up has lost too much. A call's first launch zeroes them.
+enum Counter { MainItems, NarrowItems, AnyFailed, CounterCount };
+
 /// The fields of a `WorkItem`. A row of -1 means none.
 enum Field {
   Length,
@@ -128,6 +132,9 @@ struct DeltaProblem : DeltaBatch {
   /// Absent if no call warms up. For each slot and head: its `WarmUpStart`;
   /// whether that lost too much; and each row's allowance.
   Array warmUp, failed, allowance;
+  /// For the wgmma schedule, indexed by `Counter`. A call that has no use for
+  /// them has none.
+  Array counters;
 
   int64_t slices(DeltaPass pass) const;
   Int itemCount(DeltaPass pass) const { return itemCount(pass, slots); }
@@ -140,6 +147,7 @@ struct DeltaProblem : DeltaBatch {
   // In a kernel.
   /// No more than `itemCount`, which allows for any choice of the device's.
   Int chosenItemCount(DeltaPass pass) const;
+  void zeroCounters() const;
   FoundWork findItem(DeltaPass pass, const Int &index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Tile loadSaved(const Int &row, const Int &head, const Int &first,
@@ -177,10 +185,7 @@ private:
                  const Int &head) const;
 };
 
-/// `counter`, if there is one, is set to zero by the summarising launch and
-/// hands out the main launch's items.
-void launchWgmma(const DeltaProblem &problem, DeltaPass pass,
-                 const Array &counter);
+void launchWgmma(const DeltaProblem &problem, DeltaPass pass);
 void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
 /// All the launches of a chunked schedule.
 void launchChunked(const DeltaProblem &problem);

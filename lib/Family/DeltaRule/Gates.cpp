@@ -1,6 +1,7 @@
 // Brings a chunk into shared memory, and turns its gates into factors.
 
 #include "Chunk.h"
+#include "StateRows.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -73,7 +74,8 @@ Tile ChunkAlgorithm::inverseNorms(const Shared &vectors) const {
                       {chunkSize, width});
   Tile sum;
   for (int64_t column = 0; column < p.keySize; column += width) {
-    Tile x = b.withLayout(vectors.columns(column, width).read(), layout).f32();
+    Tile x =
+        widened(b.withLayout(vectors.columns(column, width).read(), layout));
     sum = sum.exists() ? fma(x, x, sum) : x * x;
   }
   return b.transpose(

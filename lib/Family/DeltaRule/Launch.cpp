@@ -10,23 +10,16 @@ void kernel::launchChunked(const DeltaProblem &p) {
   ScheduleBuilder &b = p.b;
   b.require(p.itemCount(DeltaPass::Main) <= 1 << 30,
             "{0} sequences are too many", p.sequences);
-  // A call with no workspace at all spares its caller an allocation.
-  Int isCounted = (p.slots > 0) | (p.itemCount(DeltaPass::Main) > b.smCount()) |
-                  p.isListed();
-  Array counters =
-      usesWgmma(p.tile, p.op, b.gpu)
-          ? b.workspace(select(isCounted, b.i64(2), 0), b.getI32Type())
-          : Array();
   auto launch = [&](DeltaPass pass) {
-    counters ? launchWgmma(p, pass, counters[0]) : launchMmaSync(p, pass);
+    p.counters ? launchWgmma(p, pass) : launchMmaSync(p, pass);
   };
   b.when(p.sequences > 0, [&] {
     if (p.order)
-      b.when(p.isListed(), [&] { launchOrder(p, counters); });
+      b.when(p.isListed(), [&] { launchOrder(p); });
     b.when(p.slots > 0, [&] { launch(DeltaPass::Summarise); });
     launch(DeltaPass::Main);
     b.when(p.offersNarrow > 0,
-           [&] { launchWgmma(p.alternative(), DeltaPass::Main, counters[1]); });
+           [&] { launchWgmma(p.alternative(), DeltaPass::Main); });
     b.when(p.isMixed(), [&] {
       auto open = DeltaTileAttr::get(b.getContext(), {}, {}, {}, {});
       launchDecode(p, completeDecodeTile(open, p, /*spread=*/false),

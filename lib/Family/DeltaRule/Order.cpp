@@ -15,47 +15,60 @@ Tile kernel::inOrderLayout(ScheduleBuilder &b, const Tile &value) {
 }
 
 Tile kernel::listedLengths(const DeltaProblem &p, const Int &first,
-                           int64_t dimension) {
+                           bool asRow) {
   ScheduleBuilder &b = p.b;
   tile::Coordinate shape{1, 1};
-  shape[dimension] = window;
+  shape[asRow] = window;
   auto starts = [&](const Int &from) {
     Array rest = b.array(p.op.getCuSeqlens()).from(0, from);
-    Tile loaded = inOrderLayout(b, b.load(rest.expanded(1 - dimension), shape));
+    Tile loaded = b.load(rest.expanded(!asRow), shape);
+    loaded =
+        asRow ? inOrderLayout(b, loaded)
+              : b.withLayout(loaded, tile::blockedLayout(b.getContext(), shape,
+                                                         0, 1, warps));
     return clamp(loaded.i64(), 0, p.tokens).i32();
   };
   Tile length = max(starts(first + 1) - starts(first), 0),
-       exists = first + b.iota(shape, dimension) < p.sequences.i32();
+       exists = first + b.iota(shape, asRow) < p.sequences.i32();
   return select(exists & (length > p.shortLength), length, -1);
 }
 
 /// Sequences are sorted within each window, by their last segments.
-void kernel::launchOrder(const DeltaProblem &p, const Array &counters) {
+void kernel::launchOrder(const DeltaProblem &p) {
   ScheduleBuilder &b = p.b;
   b.launch({"delta_order", 1, warps}, [&] {
     b.waitForGridDependency();
-    b.store(b.i32(0), counters[0]);
-    b.store(b.i32(0), counters[1]);
+    p.zeroCounters();
     Var<Int> segment(b, p.cut.length.i32()), above(b, p.cut.above.i32());
     b.when(p.isPlanned(), [&] {
       chooseOnDevice(p, segment);
       above = Int(segment);
     });
-    // Positive for a sequence that is listed.
-    auto weights = [&](const Int &first, int64_t dimension) -> Tile {
-      Tile length = listedLengths(p, first, dimension);
-      return length + 1 - Cut{segment, above}.slotsOf(length) * segment;
-    };
 
     Int count = p.sequences.i32();
     Var<Int> listed(b, 0);
     b.loop(0, count, window, [&](const Int &first) {
-      Tile own = weights(first, 0), others = weights(first, 1),
+      // Positive for a sequence that is listed.
+      Tile length = listedLengths(p, first, /*asRow=*/false),
+           own = length + 1 - Cut{segment, above}.slotsOf(length) * segment,
            number = b.iota({window, 1}, 0);
-      Tile isBefore = (others > own) |
-                      (equal(others, own) & (b.iota({1, window}, 1) < number));
-      Tile rank = b.reduceSum(inOrderLayout(b, isBefore.i32()), 1);
-      Int added = onlyElement(b, b.reduceSum((others > 0).i32(), 1));
+      Shared weights = b.alloc({1, window}, b.getI32Type(), /*plain=*/true);
+      weights.transposed().write(own);
+      constexpr int64_t together = 8;
+      auto layout = tile::fitLayout(
+          tile::blockedLayout(b.getContext(), own.shape(), 0, 1, warps),
+          {window, together});
+      Var<Tile> rank(b, own * 0);
+      b.loop(0, min(count - first, window), together, [&](const Int &other) {
+        Tile others = b.withLayout(weights.columns(other, together).read(),
+                                   tile::fitLayout(layout, {1, together}));
+        // Of two that are equal, the earlier comes first.
+        Tile isBefore =
+            others + (b.iota({1, together}, 1) + other < number).i32() > own;
+        rank = rank + b.reduceSum(b.withLayout(isBefore.i32(), layout), 1);
+      });
+      Int added = onlyElement(
+          b, b.reduceSum((inOrderLayout(b, weights.read()) > 0).i32(), 1));
       // Each short sequence leaves a -1, from the list's end backwards.
       Tile place = select(own > 0, listed + rank,
                           count - 1 - (first - listed) - (rank - added));

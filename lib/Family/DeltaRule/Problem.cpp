@@ -32,15 +32,22 @@ DeltaProblem::DeltaProblem(const DeltaBatch &batch, const DeltaTile &tile)
   k = byHead(op.getK());
   v = byHead(op.getV());
   out = b.array(op.getOutput()).swapped(0, 1);
-  if (tile.segment == 0)
-    return;
-
-  cut = chooseOnHost();
+  if (tile.segment != 0)
+    cut = chooseOnHost();
   slots = cut.slots;
-  if (choice)
+  if (choice && tile.segment != 0)
     slots = select(isPlanned(),
                    (max(tokens, 1) - 1) / segmentOfOneIn(max(offeredCuts, 1)),
                    slots);
+  // A call with no workspace at all spares its caller an allocation.
+  if (usesWgmma(tile, op, b.gpu))
+    counters = b.workspace(select((slots > 0) |
+                                      (itemCount(DeltaPass::Main) > smCount) |
+                                      isListed(),
+                                  b.i64(int(CounterCount)), 0),
+                           b.getI32Type());
+  if (tile.segment == 0)
+    return;
   saved = b.workspace(
       {slots * (op.getInitialState() ? 2 : 1), heads, valueSize, keySize},
       b.getF32Type());
@@ -82,6 +89,10 @@ Int DeltaProblem::itemCount(DeltaPass pass, const Int &used) const {
 
 Int DeltaProblem::chosenItemCount(DeltaPass pass) const {
   return select(isChosen(), itemCount(pass, loadCut().slots).i32(), 0);
+}
+
+void DeltaProblem::zeroCounters() const {
+  b.store(b.i32(0).broadcast({CounterCount}), counters, equal(b.blockId(), 0));
 }
 
 std::string DeltaProblem::name(DeltaPass pass) const {

@@ -111,6 +111,7 @@ void ChunkAlgorithm::checkAllowance(const WorkItem &item,
   Tile size = state.unscaled(b.reduceSum(abs(state.matrix), 1)),
        exists = b.iota({rows, 1}, 0) < allowances.extents[0];
   Tile isOver = exists & ~(size < b.load(allowances, {rows, 1}));
-  Array mark = p.failed[item[Slot]][item[Head]].expanded(0).expanded(1);
-  b.store(isOver.i32(), mark.take(0, rows), isOver);
+  for (const Array &mark :
+       {p.failed[item[Slot]][item[Head]], p.counters[int(AnyFailed)]})
+    b.store(isOver.i32(), mark.expanded(0).expanded(1).take(0, rows), isOver);
 }

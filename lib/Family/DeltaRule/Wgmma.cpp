@@ -16,14 +16,16 @@ namespace {
 class WgmmaSchedule {
 public:
   /// Segments are all alike, so only the main pass needs the counter.
-  WgmmaSchedule(const DeltaProblem &p, DeltaPass pass, const Array &counter)
-      : p(p), b(p.b), pass(pass), counter(counter),
-        algorithm(p, pass, /*async=*/true, 4),
+  WgmmaSchedule(const DeltaProblem &p, DeltaPass pass)
+      : p(p), b(p.b), pass(pass), algorithm(p, pass, /*async=*/true, 4),
         queue(b, p.itemCount(pass),
-              pass == DeltaPass::Main ? counter : Array()) {}
+              pass == DeltaPass::Main
+                  ? p.counters[int(p.isAlternative ? NarrowItems : MainItems)]
+                  : Array()) {}
   void launch();
 
 private:
+  void leaveIfIdle() const;
   void allocate();
   Cursor cursor(Turn turn = {}) const {
     return {b, {&m.keys, &m.solutions, &m.values, &m.outputs}, turn};
@@ -41,7 +43,6 @@ private:
   const DeltaProblem &p;
   ScheduleBuilder &b;
   DeltaPass pass;
-  const Array &counter;
   ChunkAlgorithm algorithm;
   WorkQueue queue;
   ChunkMemory m;
@@ -174,15 +175,29 @@ void WgmmaSchedule::store() const {
       [&](const Chunk &chunk) { algorithm.storeOutput(chunk); });
 }
 
-void WgmmaSchedule::launch() {
-  auto resetCounter = [&] {
-    b.store(b.i32(0), counter, equal(b.blockId(), 0));
+/// The main launch has waited for the operands and for the device's choice. So
+/// a later one that the choice leaves with nothing to do ends at once, but for
+/// one block, which waits on behalf of whatever follows the call.
+void WgmmaSchedule::leaveIfIdle() const {
+  auto exitIf = [&](const Int &condition) {
+    tile::ExitOp::create(b, b.i1(condition).value());
   };
+  tile::AllowNextGridOp::create(b);
+  Int isIdle = p.chosenItemCount(pass) <= 0,
+      isLast = equal(b.blockId(), queue.blocks().i32() - 1);
+  b.when(select(isIdle, isLast, b.i1(pass == DeltaPass::Redo)),
+         [&] { tile::AwaitPriorGridOp::create(b); });
+  exitIf(isIdle);
+  if (pass == DeltaPass::Redo)
+    exitIf(equal(b.load(p.counters[int(AnyFailed)]), 0));
+}
+
+void WgmmaSchedule::launch() {
   if (pass == DeltaPass::Main && !p.isAlternative)
     b.when(equal(p.slots, 0) & ~p.isListed() & queue.isContested(), [&] {
       b.launch({"delta_reset", 1, 1}, [&] {
         b.waitForGridDependency();
-        resetCounter();
+        p.zeroCounters();
       });
     });
 
@@ -196,15 +211,14 @@ void WgmmaSchedule::launch() {
                                : (algorithm.hasOutput() ? 192 : 184),
           few = 4 * 128 - updaters * many - solvers * solving;
   b.launch({p.name(pass), queue.blocks(), 16}, [&] {
+    bool followsMain = p.isAlternative || pass == DeltaPass::Redo;
+    if (followsMain)
+      leaveIfIdle();
     allocate();
-    // The launch before the alternative has waited for the operands, and only
-    // one of the two has work. One block waits for it, for what follows.
-    if (p.isAlternative)
-      tile::AllowNextGridOp::create(b);
-    else
+    if (!followsMain)
       b.waitForGridDependency();
     if (!algorithm.hasOutput())
-      resetCounter();
+      p.zeroCounters();
     b.role("update", {.warpgroups = updaters, .registers = many},
            [&](const Int &team) { update(team); });
     b.role("solve", {.warpgroups = solvers, .registers = solving},
@@ -219,7 +233,6 @@ void WgmmaSchedule::launch() {
   });
 }
 
-void kernel::launchWgmma(const DeltaProblem &problem, DeltaPass pass,
-                         const Array &counter) {
-  WgmmaSchedule(problem, pass, counter).launch();
+void kernel::launchWgmma(const DeltaProblem &problem, DeltaPass pass) {
+  WgmmaSchedule(problem, pass).launch();
 }

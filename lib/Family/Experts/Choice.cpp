@@ -42,15 +42,13 @@ static llvm::Expected<TilesByHeight> listTiles(const GroupedProduct &p,
         continue;
       t.n = given.getN().value_or(t.n);
     }
-    // Listed rows have barriers of their own.
-    auto fits = [&] {
-      return sharedBytes(t, p, gpu) + 16 * t.stages <= gpu.sharedBytes;
-    };
     t.stages = stages.value_or(gpu.isHopper()        ? 12
                                : !gpu.hasAsyncCopy() ? 2
                                : t.m == 16           ? 4
                                                      : 3);
-    while (!stages && t.stages > 2 && !fits())
+    constexpr int64_t forQueue = 256;
+    while (!stages && t.stages > 2 &&
+           sharedBytes(t, p, gpu) + forQueue > gpu.sharedBytes)
       --t.stages;
     if (llvm::Error error = t.isDirect()
                                 ? refuse("stages = 0; groups need at least 2")
@@ -97,7 +95,15 @@ static Cheapest cheapestOf(ScheduleBuilder &b, const GroupedProduct &p,
     GemmCost cost = costOf(tile, p, b.gpu);
     if (p.list || p.mayOverread)
       cost.zeroFill = 0;
-    best.offer(b, b.i64(cost(sizes)), index);
+    // A warpgroup with no rows costs little, and the queue ends with the card
+    // idle for half a tile.
+    GemmSizes<Expr> own = sizes;
+    if (b.gpu.isHopper()) {
+      own.m = max(sizes.m - (tile.m - 64) / 2, 1);
+      cost.fixed += double(p.depth().constant().value_or(0)) / double(tile.k) *
+                    cost.step / 2;
+    }
+    best.offer(b, b.i64(cost(own)), index);
   }
   return best;
 }
@@ -144,10 +150,13 @@ LogicalResult kernel::launchGrouped(ScheduleBuilder &b, const Array &ends,
   for (auto [number, option] : llvm::enumerate(heights))
     b.when(b.i1(equal(best.index, number)) & b.i1(rows > 0), [&] {
       RowTiles rowTiles(b, ends, rows, option.first);
-      for (auto [p, own, chosen] : llvm::zip(products, tiles, option.second))
+      for (auto [place, p, own, chosen] :
+           llvm::enumerate(products, tiles, option.second))
         for (auto [index, tile] : llvm::enumerate(own[option.first]))
-          b.when(equal(chosen.index, index),
-                 [&] { scheduleGrouped(b, p, tile, rowTiles); });
+          b.when(equal(chosen.index, index), [&] {
+            scheduleGrouped(b, p, tile, rowTiles,
+                            rowTiles.counter(int64_t(place)));
+          });
     });
   return success();
 }

@@ -25,14 +25,15 @@ static Array scattered(const Array &array) {
 /// each thread just keeps its own together, and needs only one running sum.
 static Routes launchRouting(ScheduleBuilder &b, const Array &ids,
                             int64_t experts) {
-  constexpr int64_t warps = 16, threads = warps * tile::warpSize, together = 4;
+  constexpr int64_t warps = 16, threads = warps * tile::warpSize;
   int64_t top = std::max<int64_t>(*ids.extents[1].constant(), 1);
   Expr choices = ids.extents[0] * ids.extents[1];
   Routes routes{b.workspace({experts}, b.getI32Type()),
                 b.workspace({choices}, b.getI32Type()),
                 b.workspace({choices}, b.getI32Type())};
 
-  b.launch({"route_choices", experts, warps}, [&] {
+  // Each thread has `together` loads in flight.
+  auto route = [&](int64_t together) {
     auto layout = tile::fitLayout(b.getContext(), {{0, tile::warpSize, 1}},
                                   {{0, warps, tile::warpSize}}, {threads});
     Tile thread = b.withLayout(b.iota({threads}, 0), layout), zero = thread * 0;
@@ -72,7 +73,13 @@ static Routes launchRouting(ScheduleBuilder &b, const Array &ids,
       b.store(place, scattered(routes.places.from(0, choice)), isOwn);
       place = place + isOwn.i32();
     });
-  });
+  };
+  auto launch = [&](StringRef name, int64_t together) {
+    b.launch({name.str(), experts, warps}, [&] { route(together); });
+  };
+  b.branch(
+      choices <= 4 * threads, [&] { launch("route_choices", 1); },
+      [&] { launch("route_many_choices", 12); });
   routes.places = {
       routes.places.address, ids.extents, {top, 1}, b.getI32Type()};
   return routes;

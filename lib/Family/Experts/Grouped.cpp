@@ -13,16 +13,16 @@ public:
       : b(b), p(p), t(t), rowTiles(rowTiles), columns(t.n / p.parts(1)),
         rows(b.gpu.isHopper() ? t.m / (t.warpsM / 4) : t.m),
         across(ceilDiv(p.extent(1), columns)), steps(ceilDiv(p.depth(), t.k)),
-        mainLoop(b, lhs(), p.operand(1, t), t.k, t.stages),
+        mainLoop(b, lhs(), p.operand(1, t, b.gpu), t.k, t.stages),
         staged(b, p.epilogue(), rows, columns, pieceColumns(t, p),
                /*isRagged=*/true) {}
 
-  void launchWgmma();
+  void launchWgmma(const Array &counter);
   void launchMmaSync();
 
 private:
   MmaOperand lhs() const {
-    MmaOperand operand = p.operand(0, t, {.ragged = !p.mayOverread});
+    MmaOperand operand = p.operand(0, t, b.gpu, {.ragged = !p.mayOverread});
     operand.list = p.list;
     return operand;
   }
@@ -30,9 +30,6 @@ private:
     return (p.list ? "gathered_" : "grouped_") + p.name(t);
   }
   Int mostTiles() const { return rowTiles.most() * across; }
-  /// Visits tiles from the block's own on, `stride` apart.
-  void forEach(const Int &stride,
-               function_ref<void(const TileWork &)> body) const;
   void store(const Tile &total, const TileOrigin &origin) const;
 
   ScheduleBuilder &b;
@@ -47,24 +44,6 @@ private:
 };
 } // namespace
 
-void GroupedSchedule::forEach(const Int &stride,
-                              function_ref<void(const TileWork &)> body) const {
-  b.waitForGridDependency();
-  Int count = rowTiles.count();
-  auto visit = [&](const Int &number) {
-    body({rowTiles.at(number, count, across.i32(), columns),
-          0,
-          steps.i32(),
-          true,
-          {}});
-  };
-  Int end = count * across.i32();
-  if (stride.exists())
-    b.loop(b.blockId(), end, stride, visit);
-  else
-    b.when(b.blockId() < end, [&] { visit(b.blockId()); });
-}
-
 void GroupedSchedule::store(const Tile &total, const TileOrigin &origin) const {
   Tiles parts = splitParts(b, p, total);
   // Staged stores can stop short only along the dimension that is strided.
@@ -74,31 +53,54 @@ void GroupedSchedule::store(const Tile &total, const TileOrigin &origin) const {
     staged.store(parts, origin);
 }
 
-void GroupedSchedule::launchWgmma() {
-  Int blocks = min(mostTiles(), b.smCount());
+/// Tiles differ in their rows. Blocks that took them in turn would drift apart,
+/// and no longer find each other's weights in L2, so they share a queue.
+void GroupedSchedule::launchWgmma(const Array &counter) {
+  WorkQueue queue(b, mostTiles(), counter);
+  auto workOf = [&](const WorkItem &item) -> TileWork {
+    Int first = item[1], end = item[3];
+    return {{item[0], first, item[2], end - first, {end, {}}},
+            0,
+            steps.i32(),
+            true,
+            {}};
+  };
+  auto multiply = [&](const Int &group) {
+    Cursor stages = mainLoop.cursor();
+    queue.forEach([&](const WorkItem &item) {
+      TileWork work = workOf(item);
+      Int skip = group * rows;
+      b.branch(
+          t.warpsM == 4 ? Int(true) : Int(skip < work.origin.rows),
+          [&] {
+            store(mainLoop.runWgmma(stages, work, group, t.warpsM / 4),
+                  work.origin.movedBy(skip));
+          },
+          [&] { mainLoop.letPass(stages, work); });
+    });
+  };
+  auto load = [&](const Int &) {
+    MainLoop::Producer producer(mainLoop);
+    Int count = rowTiles.count();
+    auto find = [&](const Int &number) -> FoundWork {
+      TileOrigin at = rowTiles.at(number, count, across.i32(), columns);
+      return {WorkItem(Exprs{at.matrix, at.row, at.column, at.ends[0]}), true};
+    };
+    queue.produce(count * across.i32(), find, [&](const WorkItem &item) {
+      producer.produce(workOf(item));
+    });
+    producer.finish();
+  };
+
   auto [multiplier, loader] = rolesOf(t);
   if (p.list)
     loader = {.warpgroups = 1, .registers = loader.registers};
-  b.launch({name(), blocks, t.warpsM + 4}, [&] {
+  b.launch({name(), queue.blocks(), t.warpsM + 4}, [&] {
     mainLoop.allocate();
-    b.role("mma", multiplier, [&](const Int &group) {
-      Cursor stages = mainLoop.cursor();
-      forEach(blocks, [&](const TileWork &work) {
-        Int skip = group * rows;
-        b.branch(
-            t.warpsM == 4 ? Int(true) : Int(skip < work.origin.rows),
-            [&] {
-              store(mainLoop.runWgmma(stages, work, group, t.warpsM / 4),
-                    work.origin.movedBy(skip));
-            },
-            [&] { mainLoop.letPass(stages, work); });
-      });
-    });
-    b.role("load", loader, [&](const Int &) {
-      MainLoop::Producer producer(mainLoop);
-      forEach(blocks, [&](const TileWork &work) { producer.produce(work); });
-      producer.finish();
-    });
+    queue.allocate(4);
+    b.waitForGridDependency();
+    b.role("mma", multiplier, multiply);
+    b.role("load", loader, load);
   });
 }
 
@@ -107,21 +109,24 @@ void GroupedSchedule::launchMmaSync() {
       {name(), mostTiles(), t.warpsM * t.warpsN, 1, blocksPerSm(t, p, b.gpu)},
       [&] {
         mainLoop.allocate();
-        forEach({}, [&](const TileWork &work) {
-          store(mainLoop.runMmaSync(work.origin, b.i32(work.count), t.warpsM,
-                                    t.warpsN),
-                work.origin);
+        b.waitForGridDependency();
+        Int count = rowTiles.count();
+        b.when(b.blockId() < count * across.i32(), [&] {
+          TileOrigin at =
+              rowTiles.at(b.blockId(), count, across.i32(), columns);
+          store(mainLoop.runMmaSync(at, b.i32(steps), t.warpsM, t.warpsN), at);
         });
       });
 }
 
 void kernel::scheduleGrouped(ScheduleBuilder &b, const GroupedProduct &product,
-                             const GemmTile &tile, const RowTiles &rowTiles) {
+                             const GemmTile &tile, const RowTiles &rowTiles,
+                             const Array &counter) {
   withStorableOutput(b, product, tile, [&](GemmProblem &storable) {
     GroupedProduct p = product;
     static_cast<GemmProblem &>(p) = storable;
     GroupedSchedule schedule(b, p, tile, rowTiles);
-    b.gpu.isHopper() ? schedule.launchWgmma() : schedule.launchMmaSync();
+    b.gpu.isHopper() ? schedule.launchWgmma(counter) : schedule.launchMmaSync();
   });
 }
 

@@ -26,9 +26,10 @@ struct GroupedProduct : GemmProblem {
 /// equal.
 LogicalResult launchGrouped(ScheduleBuilder &b, const Array &ends,
                             MutableArrayRef<GroupedProduct> products);
-/// One product with one tile.
+/// One product with one tile. `counter` is zero.
 void scheduleGrouped(ScheduleBuilder &b, const GroupedProduct &product,
-                     const GemmTile &tile, const RowTiles &rowTiles);
+                     const GemmTile &tile, const RowTiles &rowTiles,
+                     const Array &counter);
 
 } // namespace mlir::kernel
 

@@ -16,9 +16,6 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
   SmallVector<GemmTile> drafts;
   auto draft = [&](int64_t m, int64_t n, int64_t warpsM, int64_t warpsN,
                    int64_t swap) {
-    // Each thread fetches the scales of all its columns in every step.
-    if (p.hasScales() && swap && n > 64)
-      return;
     // Without cp.async a stage passes through registers, beside the sums.
     bool isCrowded =
         !gpu.hasAsyncCopy() &&
@@ -83,6 +80,11 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     if (p.bytes() == 1)
       draft(128, 128, 2, 4, 0);
   }
+  // Each further width adds about a third to a kernel's compile time.
+  if (!p.givenTile && !p.extent(0).constant() && p.startsAtAnyRow())
+    for (GemmTile &t : drafts)
+      if (t.swap && t.n > 48 && t.cluster == 1 && t.splitK == 1)
+        t.leastN = std::max<int64_t>(t.n - (t.n > 160 ? 48 : 32), 40);
   return drafts;
 }
 
@@ -146,7 +148,7 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
     obey(t.cluster, given.getCluster()), obey(t.splitK, given.getSplitK()),
         obey(t.swap, given.getSwap());
     obey(t.streamK, given.getStreamK()), obey(t.pingPong, given.getPingPong());
-    obey(t.clusterN, given.getClusterN());
+    obey(t.clusterN, given.getClusterN()), obey(t.leastN, given.getLeastN());
     // Eight warps along one side leave none for the other.
     if (!given.getWarpsN() && t.warpsM == 8)
       t.warpsN = 1;

@@ -23,8 +23,12 @@ GemmTraits kernel::traitsOf(const GemmProblem &p, int64_t blocksPerSm) {
   for (const Array &extra : p.extras)
     if (extra.extents[1].constant() != 1 && extra.extents[2].constant() != 1)
       epilogue += 2;
-  return {blocksPerSm, p.bytes(), p.out.bytes(), p.parts(1),
-          epilogue / double(p.parts(1))};
+  return {blocksPerSm,
+          p.bytes(),
+          p.out.bytes(),
+          p.parts(1),
+          epilogue / double(p.parts(1)),
+          p.hasScales()};
 }
 
 static GemmCost ofMmaSync(const GemmTile &t, const GemmTraits &traits,
@@ -44,7 +48,7 @@ static GemmCost ofMmaSync(const GemmTile &t, const GemmTraits &traits,
   if (traits.bytes == 1 && m * n > double(96 * 32 * t.warpsM * t.warpsN))
     step *= 4;
   // Without cp.async, only another block can hide the wait for a stage.
-  return {.rows = t.swap ? t.n : t.m,
+  return {.rows = t.widths(),
           .columns = (t.swap ? t.m : t.n) / traits.parts,
           .depth = t.k,
           .blocksPerSm = traits.blocksPerSm,

@@ -8,6 +8,8 @@
 #include "kernel-mlir/Schedule/StreamK.h"
 
 #include <cmath>
+#include <memory>
+#include <utility>
 
 namespace mlir::kernel {
 
@@ -19,7 +21,8 @@ struct GemmSizes {
 /// A complete `#kernel.gemm_tile`.
 struct GemmTile {
   int64_t m = 0, n = 0, k = 0, warpsM = 0, warpsN = 0, stages = 0, cluster = 0,
-          splitK = 0, swap = 0, streamK = 0, pingPong = 0, clusterN = 1;
+          splitK = 0, swap = 0, streamK = 0, pingPong = 0, clusterN = 1,
+          leastN = 0;
 
   /// Whether operands bypass shared memory. Then warps, not blocks, split K.
   bool isDirect() const { return stages == 0; }
@@ -29,6 +32,19 @@ struct GemmTile {
   /// of each of `parts` along n. Otherwise they read each other's rows.
   bool sendsShares(int64_t parts) const {
     return splitK > 1 && n % (8 * parts * splitK) == 0;
+  }
+  /// A block's rows of `a`.
+  Widths widths() const {
+    int64_t most = swap ? n : m;
+    return {leastN ? leastN : most, most, n > 160 ? 16 : 8};
+  }
+  int64_t sumsPerThread() const { return m * n / (32 * warpsM * warpsN); }
+  /// With block scales, the products that a warpgroup waits for in a step.
+  /// wgmma's left side comes in 64s. Its right side is halved where two sets of
+  /// sums would not fit.
+  int64_t scaledSlices() const {
+    return swap ? m / 16 / warpsM
+                : 1 + (2 * sumsPerThread() > (warpsM == 12 ? 96 : 192));
   }
   /// Few rows fit one tile, so its weights need not stay in L2.
   bool readsWeightsOnce() const { return swap && n <= 64; }
@@ -40,6 +56,7 @@ struct GemmTraits {
   int64_t blocksPerSm = 1, bytes = 2, outBytes = 2, parts = 1;
   /// The epilogue's time for each element, over that of a plain store.
   double epilogue = 1;
+  bool hasScales = false;
 };
 
 struct HopperCosts {
@@ -50,8 +67,11 @@ struct HopperCosts {
 
 /// One formula serves every schedule, each with its own coefficients.
 struct GemmCost {
-  /// A cluster's work: rows of `a`, columns of the output, and a step along K.
-  int64_t rows = 1, columns = 1, depth = 1, cluster = 1;
+  /// A block's rows of `a`.
+  Widths rows = {};
+  /// A cluster's work: columns of the output, and a step along K. Its blocks,
+  /// and those of them that have other rows.
+  int64_t columns = 1, depth = 1, cluster = 1, blocksDown = 1;
   int64_t blocksPerSm = 1, leastSaving = 0;
   GemmTraits traits = {};
   /// The coefficients hold for one tile of rows, so each counts as a whole
@@ -64,7 +84,6 @@ struct GemmCost {
   double step = 0, tileEnd = 0, stepLatency = 0, tileEndLatency = 0;
   /// What a row of zeros adds to a step.
   double zeroFill = 0;
-  int64_t blockRows = 0;
   /// For each step anywhere on the card: its clock falls as its load grows, and
   /// all its multiprocessors share L2.
   double energy = 0, fromL2 = 0;
@@ -91,6 +110,8 @@ struct GemmCost {
   /// Stream-K: its second launch, each partial sum of one block and of the
   /// card, and each one that a tile has.
   double cut = 0, cutEach = 0, cutTraffic = 0, cutChain = 0;
+  /// The coefficients at `rows.least`. Those between are interpolated.
+  std::shared_ptr<const GemmCost> narrowest = nullptr;
 
   static GemmCost ofWgmma(const GemmTile &t, const GemmTraits &traits,
                           const HopperCosts &c = {});
@@ -146,14 +167,26 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
           factor(t.warpsM == 12, c.threeGroups) *
           factor(t.warpsM == 4 && !t.pingPong, c.oneGroup) *
           factor(hasCompany, c.sharedStep);
+  // A warpgroup cannot multiply while it scales its sums and adds them up.
+  double promotion = 0;
+  if (traits.hasScales) {
+    step *= t.swap ? c.scaledSwapped : c.scaledStep;
+    promotion =
+        (c.alone * products + area * (t.swap ? c.promoteSwapped : c.promote)) *
+            4 / double(t.warpsM) +
+        c.promoteWait * double(t.scaledSlices());
+  }
   double ownWeights = double(weights) * line / double(sharingWeights),
          ownRows = double(rows) * line / double(sharingRows);
   double latency = isMulticast ? c.multicastLatency : c.latency;
+  GemmTile least = t;
+  least.n = std::exchange(least.leastN, 0);
   return {
-      .rows = rows * sharingWeights,
+      .rows = t.widths(),
       .columns = weights * sharingRows / traits.parts,
       .depth = t.k * t.splitK,
       .cluster = t.blocks(),
+      .blocksDown = sharingWeights,
       .blocksPerSm = traits.blocksPerSm,
       .leastSaving = t.streamK,
       .traits = traits,
@@ -162,14 +195,15 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
                c.lastEndArea * stored * factor(hasCompany, c.lastShared) +
                only(isMulticast, c.cluster) +
                only(t.blocks() > 2, c.largeCluster) + only(t.streamK, c.uncut) +
-               only(!hasCompany, c.noRoom),
+               only(!hasCompany, c.noRoom) +
+               only(traits.hasScales, c.scaledLaunch),
       .step = step,
       .tileEnd = exposed * end,
-      .stepLatency =
-          softMax({c.alone * products, latency / double(t.stages - 1)}, 4),
+      .stepLatency = softMax({std::max(c.alone * products, promotion),
+                              latency / double(t.stages - 1)},
+                             4),
       .tileEndLatency = t.pingPong ? exposed * end : end,
       .zeroFill = c.zeroFill * line,
-      .blockRows = rows,
       .energy = c.energy * products + c.energyFetch * (ownWeights + ownRows) +
                 c.energyRead * (m + area / 64) * line,
       .fromL2 = c.request + c.fetchWeights * ownWeights + c.fetchRows * ownRows,
@@ -193,14 +227,17 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
       .cut = c.cut,
       .cutEach = c.cutArea * area,
       .cutTraffic = c.cutTraffic * area,
-      .cutChain = c.cutChain};
+      .cutChain = c.cutChain,
+      .narrowest = t.leastN
+                       ? std::make_shared<GemmCost>(ofWgmma(least, traits, c))
+                       : nullptr};
 }
 
 /// A warp waits out each step's loads before it asks for the next.
 inline GemmCost GemmCost::ofDirect(const GemmTile &t, const GemmTraits &traits,
                                    const HopperCosts &c) {
   auto line = double(t.k * traits.bytes), split = double(t.splitK);
-  return {.rows = t.swap ? t.n : t.m,
+  return {.rows = t.widths(),
           .columns = (t.swap ? t.m : t.n) / traits.parts,
           .depth = t.k * t.splitK,
           .blocksPerSm = traits.blocksPerSm,
@@ -218,21 +255,38 @@ inline GemmCost GemmCost::ofDirect(const GemmTile &t, const GemmTraits &traits,
 template <typename T>
 T GemmCost::operator()(const GemmSizes<T> &sizes) const {
   using namespace numbers;
-  auto times = [](const T &count, double each) -> T {
-    return each == 0 ? T(0) : count * std::llround(each * 1024) / 1024;
-  };
   // Past these limits the order of tiles is settled, and sums could overflow.
   T batches = min(sizes.batches, 1 << 10), m = min(sizes.m, 1 << 20),
     n = min(sizes.n, 1 << 20), k = min(sizes.k, 1 << 18),
     sms = usableSms(sizes.smCount, cluster);
-  T calls = isForOneTile ? min(ceilDiv(m, rows), 1 << 12) : T(1);
+  T calls = isForOneTile ? min(ceilDiv(m, rows.most), 1 << 12) : T(1);
   if (isForOneTile)
-    m = min(m, rows);
-  T down = ceilDiv(m, rows), steps = ceilDiv(k, depth);
-  T blocks = min(down * (batches * ceilDiv(n, columns) * cluster), 1 << 20);
+    m = min(m, rows.most);
+  T steps = ceilDiv(k, depth), across = batches * ceilDiv(n, columns);
+  T width = rows.choose<T>(ceilDiv(m, blocksDown), across, steps,
+                           max(sms * blocksPerSm / cluster, 1), leastSaving);
+  T down = ceilDiv(m, width * blocksDown);
+  T blocks = min(down * (across * cluster), 1 << 20);
+
+  auto times = [](const T &count, double each) -> T {
+    return each == 0 ? T(0) : count * std::llround(each * 1024) / 1024;
+  };
+  // The same, for a coefficient that depends on the width.
+  T unused = rows.most - width;
+  auto atWidth = [&](const T &count, double GemmCost::*each) -> T {
+    if (!narrowest)
+      return times(count, this->*each);
+    double slope =
+        (this->*each - *narrowest.*each) / double(rows.most - rows.least);
+    return count *
+           (std::llround(this->*each * 1024) -
+            unused * std::llround(slope * 1024)) /
+           1024;
+  };
 
   // The steps of the busiest multiprocessor, and of the busiest block.
-  T total = std::llround(fixed), whole = blocks, shared = 0, sharedEach = 0;
+  T total = atWidth(1, &GemmCost::fixed), whole = blocks, shared = 0,
+    sharedEach = 0;
   if (leastSaving) {
     StreamK<T> last(blocks, steps, sms * blocksPerSm, leastSaving);
     T isCut = min(last.tiles, 1), partials = ceilDiv(last.partials(), sms);
@@ -240,24 +294,26 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
     shared = isCut * last.share;
     sharedEach = partials * last.share;
     total = total + isCut * (std::llround(cut) + times(last.pieces, cutChain)) +
-            times(partials, cutEach) + times(last.partials(), cutTraffic) / sms;
+            atWidth(partials, &GemmCost::cutEach) +
+            atWidth(last.partials(), &GemmCost::cutTraffic) / sms;
   }
   T each = ceilDiv(whole, sms), rounds = ceilDiv(each, blocksPerSm);
   T last = 1 - min(shared, 1), work = each * steps + sharedEach;
-  T busy = max(times(work, step) + times(max(each - last, 0), tileEnd),
-               times(rounds * steps + shared, stepLatency) +
-                   times(max(rounds - last, 0), tileEndLatency));
+  T busy = max(atWidth(work, &GemmCost::step) +
+                   atWidth(max(each - last, 0), &GemmCost::tileEnd),
+               atWidth(rounds * steps + shared, &GemmCost::stepLatency) +
+                   atWidth(max(rounds - last, 0), &GemmCost::tileEndLatency));
   // Rows of zeros are loaded only where there are fewer rows than a tile has.
   T mean = blocks * steps * 16 / sms;
-  T fetching = times(mean, fromL2);
+  T fetching = atWidth(mean, &GemmCost::fromL2);
   if (laterFromL2 > 0) {
-    T later = times(mean, laterFromL2) +
-              times(mean * min(down * (rows / blockRows), 12), laterApart);
+    T later = atWidth(mean, &GemmCost::laterFromL2) +
+              atWidth(mean * min(down * blocksDown, 12), &GemmCost::laterApart);
     later = later + times(later / 1024 * min(work, 1024), drift);
     fetching = select(whole < sms, fetching, later);
   }
-  busy = max(busy + times(work * max(blockRows - m, 0), zeroFill) +
-                 times(mean, energy) / 16,
+  busy = max(busy + times(work * max(width - m, 0), zeroFill) +
+                 atWidth(mean, &GemmCost::energy) / 16,
              fetching / 16);
 
   T weights = n * k * (traits.parts * traits.bytes) / 1024;

@@ -245,7 +245,7 @@ static GemmCost costOf(const FmaTile &t, const GemmProblem &p,
   double latency = std::max(1000.0, instructions * (std::ceil(warps) + 0.3));
   auto area = double(t.sides[0].extent * t.sides[1].extent);
   HopperCosts c;
-  return {.rows = t.extent(0, p),
+  return {.rows = {t.extent(0, p), t.extent(0, p)},
           .columns = t.extent(1, p),
           .depth = t.depth(),
           .blocksPerSm = perSm,

@@ -62,16 +62,15 @@ struct GemmProblem {
   bool isKMajor(int side) const;
   bool isColumnMajor() const { return Epilogue{out}.isColumnMajor(); }
 
-  MmaOperand operand(int side, const GemmTile &tile,
-                     CopyOptions options = {}) const {
-    return {sides[side],    side ? tile.n : tile.m,
-            isKMajor(side), options,
-            scales[side],   /*isWeights=*/bool(side) != isSwapped};
-  }
+  MmaOperand operand(int side, const GemmTile &tile, const GpuTarget &gpu,
+                     CopyOptions options = {}) const;
   Epilogue epilogue() const;
   /// Whether this tile's epilogue can quantise. Otherwise a launch follows.
   bool quantisesAtOnce(const GemmTile &tile, const GpuTarget &gpu) const;
 
+  /// Whether a tile may start at any row of `a`, which needs its rows and the
+  /// output's to be strided.
+  bool startsAtAnyRow() const;
   /// The dimension along which wgmma tiles of `rows` by `columns` can overlap
   /// rather than run past M's end, or -1.
   int overlappedDimension(int64_t rows, int64_t columns) const;
@@ -129,6 +128,9 @@ llvm::Error checkTile(const GemmTile &tile, const GemmProblem &problem,
 int64_t sharedBytes(const GemmTile &tile, const GemmProblem &problem,
                     const GpuTarget &gpu);
 int64_t blocksPerSm(const GemmTile &tile, const GemmProblem &problem,
+                    const GpuTarget &gpu);
+/// With block scales, how many rows of weights are multiplied at a time.
+int64_t scaledSlice(const GemmTile &tile, const GemmProblem &problem,
                     const GpuTarget &gpu);
 /// How many of a tile's columns go to the output at a time, but for the last
 /// few.

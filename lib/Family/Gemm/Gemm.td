@@ -17,9 +17,10 @@ def Kernel_GemmTileAttr : Kernel_TileAttr<"GemmTile", "gemm_tile"> {
     | `stream_k` | The tiles of a last, partly empty wave are cut along K where that saves this many stages (sm_90a). 0 never cuts |
     | `ping_pong` | 1 gives a block two warpgroups, which take whole tiles in turn (sm_90a) |
     | `cluster_n` | Blocks along `n` that share each tile of `a` by multicast (sm_90a) |
+    | `least_n` | With `swap`, each call narrows `n` to suit its rows, down to this (sm_90a). 0 never narrows |
 
     Fields that are left out are chosen by `kernel-configure`, but for the last
-    three, which are then 0, 0 and 1.
+    four, which are then 0, 0, 1 and 0.
 
     ```mlir
     #kernel.gemm_tile<m = 128, n = 256, k = 64, stages = 4, cluster = 2>
@@ -30,11 +31,11 @@ def Kernel_GemmTileAttr : Kernel_TileAttr<"GemmTile", "gemm_tile"> {
                         Kernel_Choice:$stages, Kernel_Choice:$cluster,
                         Kernel_Choice:$split_k, Kernel_Choice:$swap,
                         Kernel_Choice:$stream_k, Kernel_Choice:$ping_pong,
-                        Kernel_Choice:$cluster_n);
+                        Kernel_Choice:$cluster_n, Kernel_Choice:$least_n);
   let builders = [AttrBuilder<!dag(ins, !listsplat("std::optional<int64_t>", 9),
       ["m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap"]), [{
     return $_get($_ctxt, m, n, k, warps_m, warps_n, stages, cluster, split_k, swap,
-                 std::nullopt, std::nullopt, std::nullopt);
+                 std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }]>];
 }
 

@@ -10,7 +10,8 @@ void kernel::scheduleMmaSync(ScheduleBuilder &b, const GemmProblem &p,
                              const GemmTile &t) {
   int64_t rows = t.m / p.parts(0), columns = t.n / p.parts(1);
   TileRaster tiles(b, p.out, rows, columns);
-  MainLoop mainLoop(b, p.operand(0, t), p.operand(1, t), t.k, t.stages);
+  MainLoop mainLoop(b, p.operand(0, t, b.gpu), p.operand(1, t, b.gpu), t.k,
+                    t.stages);
   StagedEpilogue epilogue(b, p.epilogue(), rows, columns, pieceColumns(t, p));
   Launch launch{p.name(t), tiles.count(), t.warpsM * t.warpsN, 1,
                 blocksPerSm(t, p, b.gpu)};

@@ -106,16 +106,27 @@ bool GemmProblem::isKMajor(int side) const {
          !array.isContiguous(1);
 }
 
+MmaOperand GemmProblem::operand(int side, const GemmTile &tile,
+                                const GpuTarget &gpu,
+                                CopyOptions options) const {
+  return {.parts = sides[side],
+          .extent = side ? tile.n : tile.m,
+          .isKMajor = isKMajor(side),
+          .options = options,
+          .scales = scales[side],
+          .isWeights = bool(side) != isSwapped,
+          .slice = scaledSlice(tile, *this, gpu)};
+}
+
+bool GemmProblem::startsAtAnyRow() const {
+  return isKMajor(isSwapped) && isColumnMajor() == isSwapped;
+}
+
 int GemmProblem::overlappedDimension(int64_t rows, int64_t columns) const {
   int d = isSwapped;
   int64_t size = d ? columns : rows,
           known = extent(d).constant().value_or(size + 1);
-  // A tile may start at any row only if rows are strided, in `a` and the
-  // output.
-  return known > size && known % size && isKMajor(d) &&
-                 isColumnMajor() == isSwapped
-             ? d
-             : -1;
+  return known > size && known % size && startsAtAnyRow() ? d : -1;
 }
 
 void GemmProblem::swapSides() {
@@ -152,11 +163,12 @@ std::string GemmProblem::name() const {
 
 std::string GemmProblem::name(const GemmTile &t) const {
   std::string split = t.isDirect() ? "_direct" : t.splitK > 1 ? "_split" : "";
-  return llvm::formatv("{0}_{1}x{2}x{3}{4}{5}{6}{7}", name(), t.m, t.n, t.k,
-                       t.swap ? "_swap" : "",
-                       split.empty() ? "" : split + std::to_string(t.splitK),
-                       t.pingPong ? "_pingpong" : "",
-                       t.streamK ? "_streamk" : "");
+  return llvm::formatv(
+      "{0}_{1}x{2}x{3}{4}{5}{6}{7}", name(), t.m,
+      (t.leastN ? std::to_string(t.leastN) + "to" : "") + std::to_string(t.n),
+      t.k, t.swap ? "_swap" : "",
+      split.empty() ? "" : split + std::to_string(t.splitK),
+      t.pingPong ? "_pingpong" : "", t.streamK ? "_streamk" : "");
 }
 
 Tiles kernel::splitParts(ScheduleBuilder &b, const GemmProblem &problem,

@@ -23,7 +23,8 @@ std::optional<GemmTile> kernel::tileOf(GemmTileAttr a) {
                   *a.getSwap(),
                   a.getStreamK().value_or(0),
                   a.getPingPong().value_or(0),
-                  a.getClusterN().value_or(1)};
+                  a.getClusterN().value_or(1),
+                  a.getLeastN().value_or(0)};
 }
 
 GemmTileAttr kernel::toAttr(MLIRContext *context, const GemmTile &t) {
@@ -32,7 +33,8 @@ GemmTileAttr kernel::toAttr(MLIRContext *context, const GemmTile &t) {
   };
   return GemmTileAttr::get(context, t.m, t.n, t.k, t.warpsM, t.warpsN, t.stages,
                            t.cluster, t.splitK, t.swap, unless(0, t.streamK),
-                           unless(0, t.pingPong), unless(1, t.clusterN));
+                           unless(0, t.pingPong), unless(1, t.clusterN),
+                           unless(0, t.leastN));
 }
 
 static GemmProblem oriented(const GemmTile &t, GemmProblem problem) {
@@ -60,6 +62,12 @@ int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
   if (t.isDirect())
     return t.splitK * t.m * t.n * 4;
   int64_t operands = t.stages * (t.m + t.n) * t.k * p.bytes();
+  if (int side = !t.swap; p.hasScales())
+    operands += 4 * t.stages *
+                BlockScales::Tiling{t.widths().most, p.parts(side),
+                                    (side ? t.n : t.m) / p.parts(side),
+                                    scaledSlice(t, p, gpu), side}
+                    .entries();
   int64_t piece = pieceColumns(t, p), width = storedColumns(t, p);
   int64_t staged = std::min(2 * piece + width % piece, width) *
                    (t.m / p.parts(0)) * p.out.bytes() * (1 + t.pingPong);
@@ -73,24 +81,28 @@ int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
   return operands + staged + 16 * t.stages + 32 * t.pingPong;
 }
 
-static int64_t accumulatorsPerThread(const GemmTile &t) {
-  return t.m * t.n / (t.warpsM * t.warpsN * tile::warpSize);
+int64_t kernel::scaledSlice(const GemmTile &t, const GemmProblem &p,
+                            const GpuTarget &gpu) {
+  if (!p.hasScales() || !gpu.isHopper())
+    return t.swap ? t.m : t.n;
+  return t.swap ? 64 : t.n / t.scaledSlices();
 }
 
 /// wgmma's sums, with the second set that e4m3 is promoted from, or with a
 /// slice of that and the scales.
-static int64_t wgmmaRegisters(const GemmTile &t, const GemmProblem &problem) {
-  int64_t sums = accumulatorsPerThread(t);
+static int64_t wgmmaRegisters(const GemmTile &t, const GemmProblem &problem,
+                              const GpuTarget &gpu) {
+  int64_t sums = t.sumsPerThread();
   if (!problem.hasScales())
     return sums * (problem.bytes() == 1 ? 2 : 1);
   if (t.swap)
-    return sums + t.n + t.n / 4 * (t.m / (16 * t.warpsM) - 1);
-  return sums + sums * scaledSlice(t.n / problem.parts(1), false) / t.n;
+    return sums + t.n / 2 + std::max<int64_t>(t.n / 4 - 8, 0);
+  return sums + sums * scaledSlice(t, problem, gpu) / t.n;
 }
 
 /// A direct tile's sums, and one step's operands.
 static int64_t directRegisters(const GemmTile &t, const GemmProblem &p) {
-  return (p.element().isF32() ? 4 * t.m * t.n : accumulatorsPerThread(t)) +
+  return (p.element().isF32() ? 4 * t.m * t.n : t.sumsPerThread()) +
          (t.m + t.n) * t.k * p.bytes() / 128;
 }
 
@@ -107,9 +119,9 @@ int64_t kernel::blocksPerSm(const GemmTile &t, const GemmProblem &p,
   if (!gpu.isHopper())
     return std::clamp<int64_t>(
         2048 / (t.warpsM * t.warpsN *
-                std::min<int64_t>(256, 2 * accumulatorsPerThread(t) + 40)),
+                std::min<int64_t>(256, 2 * t.sumsPerThread() + 40)),
         1, std::clamp<int64_t>(byMemory, 1, 4));
-  int64_t registers = wgmmaRegisters(t, p) + 48;
+  int64_t registers = wgmmaRegisters(t, p, gpu) + 48;
   return t.warpsM > 4 || t.pingPong
              ? 1
              : std::clamp<int64_t>(std::min(byMemory, 256 / registers), 1, 4);
@@ -124,7 +136,8 @@ llvm::Error kernel::checkStreamK(int64_t leastSaving, const GemmProblem &p) {
   return llvm::Error::success();
 }
 
-static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
+static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p,
+                              const GpuTarget &gpu) {
   if (t.warpsN != 1 || t.warpsM % 4 || t.warpsM > 12)
     return refuse(
         "warps_m = {0} and warps_n = {1}; sm_90a takes 4, 8 or 12, and 1",
@@ -148,6 +161,16 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
     return refuse("ping_pong needs warps_m = 4 and split_k = 1");
   if (t.streamK && t.blocks() > 1)
     return refuse("stream_k needs cluster = 1, cluster_n = 1 and split_k = 1");
+  if (t.leastN &&
+      (!t.swap || t.cluster > 1 || t.splitK > 1 || !p.startsAtAnyRow()))
+    return refuse("least_n needs swap = 1, cluster = 1 and split_k = 1, and "
+                  "contiguous rows in a and the output");
+  if (int64_t step = t.widths().step;
+      t.leastN &&
+      (t.leastN < step || t.leastN >= t.n || t.leastN % step || t.n % step))
+    return refuse("least_n = {0} with n = {1}; it must be less, and both "
+                  "multiples of {2}",
+                  t.leastN, t.n, step);
   for (int side : {0, 1}) {
     int64_t blocks = side ? t.cluster : t.clusterN,
             rows = p.isKMajor(side) ? (side ? t.n : t.m) / p.parts(side) : t.k;
@@ -156,7 +179,7 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
                     side ? "cluster" : "cluster_n", blocks, rows,
                     side ? "b" : "a");
   }
-  int64_t sums = wgmmaRegisters(t, p);
+  int64_t sums = wgmmaRegisters(t, p, gpu);
   bool readsPeers = t.splitK > 1 && !t.sendsShares(p.parts(1));
   if (t.warpsM == 12 && (sums > 96 || readsPeers))
     return refuse("tile {0}x{1} with warps_m = 12; a thread holds 96 sums, or "
@@ -169,7 +192,7 @@ static llvm::Error checkWgmma(const GemmTile &t, const GemmProblem &p) {
   if (!p.hasScales() && p.bytes() == 1 && sums > 192)
     return refuse("tile {0}x{1} gives a thread {2} sums; e4m3 keeps two sets, "
                   "so the limit is 96",
-                  t.m, t.n, accumulatorsPerThread(t));
+                  t.m, t.n, t.sumsPerThread());
   if (readsPeers && sums > 128)
     return refuse(
         "tile {0}x{1} has too many sums a thread for split_k; unless "
@@ -216,16 +239,19 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
   if ((t.streamK || t.pingPong || t.clusterN > 1) &&
       (t.isDirect() || !gpu.isHopper()))
     return refuse("cluster_n, stream_k and ping_pong need sm_90a, and stages");
+  if (t.leastN && (t.isDirect() || !gpu.isHopper()))
+    return refuse("least_n needs sm_90a, and stages");
 
   if (problem.hasScales()) {
     int64_t weights = t.swap ? t.m : t.n;
-    bool comesIn64s = t.swap && gpu.isHopper();
     if (t.isDirect() || t.k != scaleBlock ||
-        !(comesIn64s || llvm::isPowerOf2_64(weights)))
+        !(llvm::isPowerOf2_64(weights) ||
+          (gpu.isHopper() && weights % 16 == 0)))
       return refuse(
           "tile {0}x{1}x{2} with {3} stages; block scales need stages, "
-          "k = 128, and a power of two along the weights",
-          t.m, t.n, t.k, t.stages);
+          "k = 128, and a power of two along the weights{4}",
+          t.m, t.n, t.k, t.stages,
+          gpu.isHopper() ? ", or a multiple of 16" : "");
   }
 
   GemmProblem p = oriented(t, problem);
@@ -256,7 +282,7 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
     if (llvm::Error error = checkDirect(t, p))
       return error;
   } else if (gpu.isHopper()) {
-    if (llvm::Error error = checkWgmma(t, p))
+    if (llvm::Error error = checkWgmma(t, p, gpu))
       return error;
   } else if (t.cluster > 1 || t.splitK > 1) {
     return refuse(
@@ -280,8 +306,8 @@ llvm::Error kernel::checkTile(const GemmTile &t, const GemmProblem &problem,
             ? llvm::formatv(", so {0} stages would fit", fewer.stages).str()
             : "");
   }
-  if (accumulatorsPerThread(t) > 192)
+  if (t.sumsPerThread() > 192)
     return refuse("tile {0}x{1} gives each thread {2} sums; the limit is 192",
-                  t.m, t.n, accumulatorsPerThread(t));
+                  t.m, t.n, t.sumsPerThread());
   return llvm::Error::success();
 }

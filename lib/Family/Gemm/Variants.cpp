@@ -135,8 +135,8 @@ Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
   if (kept.size() == 1)
     return {choices[kept[0]].variant};
   llvm::sort(kept, [&](size_t x, size_t y) {
-    return std::pair(choices[x].cost.rows, x) <
-           std::pair(choices[y].cost.rows, y);
+    return std::pair(choices[x].cost.rows.most, x) <
+           std::pair(choices[y].cost.rows.most, y);
   });
 
   // A call pays only for the costs of those that were close at about its size.

@@ -9,12 +9,29 @@ using namespace mlir;
 using namespace mlir::kernel;
 
 static MainLoop mainLoopOf(ScheduleBuilder &b, const GemmProblem &p,
-                           const GemmTile &t) {
+                           const GemmTile &t, const Int &width = {}) {
+  MmaOperand rhs = p.operand(1, t, b.gpu, {.multicast = t.cluster});
+  rhs.width = width;
+  for (int64_t n = t.leastN; n && n < t.n; n += t.widths().step)
+    rhs.narrower.push_back(n);
   return {
       b,
-      p.operand(0, t,
+      p.operand(0, t, b.gpu,
                 {.multicast = t.clusterN, .readOnce = t.readsWeightsOnce()}),
-      p.operand(1, t, {.multicast = t.cluster}), t.k, t.stages};
+      rhs, t.k, t.stages};
+}
+
+/// What `n` narrows to in this call, if it may.
+static Int widthOf(ScheduleBuilder &b, const GemmProblem &p,
+                   const GemmTile &t) {
+  if (!t.leastN)
+    return {};
+  Expr places = usableSms<Expr>(b.smCount(), t.blocks()) *
+                blocksPerSm(t, p, b.gpu) / t.blocks();
+  return b.i64(t.widths().choose<Expr>(
+      max(ceilDiv(p.extent(1), t.clusterN), 1),
+      max(p.batches() * ceilDiv(p.extent(0), t.m / p.parts(0)), 1),
+      ceilDiv(p.depth(), t.k), max(places, 1), t.streamK));
 }
 
 static Launch launchOf(const GemmProblem &p, const GemmTile &t,
@@ -40,17 +57,18 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
                              const GemmTile &t) {
   int64_t groups = t.warpsM / 4, rows = t.m / p.parts(0),
           columns = t.n / p.parts(1);
-  int overlapped = p.overlappedDimension(rows, columns);
+  int overlapped = t.leastN ? 1 : p.overlappedDimension(rows, columns);
+  Int width = widthOf(b, p, t);
   TileScheduler tiles(
       b,
       {b,
        p.out,
        rows,
        columns,
-       {{t.cluster, t.clusterN}, overlapped, p.isSwapped}},
+       {{t.cluster, t.clusterN}, overlapped, p.isSwapped, width}},
       ceilDiv(p.depth(), t.k),
       {.blocksPerSm = blocksPerSm(t, p, b.gpu), .leastSaving = t.streamK});
-  MainLoop mainLoop = mainLoopOf(b, p, t);
+  MainLoop mainLoop = mainLoopOf(b, p, t, width);
   StagedEpilogue epilogue(b, p.epilogue(), rows / groups, columns,
                           pieceColumns(t, p), overlapped >= 0);
   PartialSums partials(b, tiles, p.epilogue(), p.parts(0) * p.parts(1), rows,
@@ -142,8 +160,11 @@ struct Split {
       Cursor stages = mainLoop.cursor();
       finish(group, mainLoop.runWgmma(stages, work, group, t.warpsM / 4));
     });
-    b.role("load", roles.second,
-           [&](const Int &) { MainLoop::Producer(mainLoop).produce(work); });
+    b.role("load", roles.second, [&](const Int &) {
+      MainLoop::Producer producer(mainLoop);
+      producer.produce(work);
+      producer.finish();
+    });
   }
 
   ScheduleBuilder &b;

@@ -161,7 +161,7 @@ static void decodeFence(Decoder &d) {
     bool coversShared = space != 0, coversGlobal = space <= 0;
     return d.run([=](Warp &w, Mask active) {
       if (coversShared)
-        w.clocks.fenceProxy(active);
+        w.clocks.fenceProxy(active, w.block.unattendedCopies);
       if (coversGlobal)
         fenceGlobalProxy(w, active);
       return Step::Next;

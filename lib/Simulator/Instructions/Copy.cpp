@@ -15,8 +15,10 @@ static CopyQueue &queueOf(LaneState &lane, bool bulk) {
 }
 
 static void commitGroup(Warp &w, Mask active, bool bulk) {
-  for (unsigned lane : Lanes{active})
-    ++queueOf(w.lane(lane), bulk).openGroup;
+  for (unsigned lane : Lanes{active}) {
+    CopyQueue &queue = queueOf(w.lane(lane), bulk);
+    queue.groupEnds.push_back(queue.openStamp++);
+  }
 }
 
 /// With `onlyReads`, bulk stores are done with their source but have not
@@ -25,9 +27,9 @@ static void waitForGroups(Warp &w, Mask active, bool bulk, uint64_t groupsLeft,
                           bool onlyReads) {
   for (unsigned lane : Lanes{active}) {
     CopyQueue &queue = queueOf(w.lane(lane), bulk);
-    if (queue.openGroup - 1 <= groupsLeft)
+    if (queue.groupEnds.size() <= groupsLeft)
       continue;
-    Stamp finished = queue.openGroup - 1 - groupsLeft;
+    Stamp finished = queue.groupEnds.rbegin()[ptrdiff_t(groupsLeft)];
     if (!onlyReads)
       queue.land(finished);
     if (bulk && !onlyReads &&
@@ -99,7 +101,7 @@ static void decodeAsyncCopy(Decoder &d) {
       CopyQueue &queue = w.lane(lane).copies;
       Access access = w.access(Access::Write, lane);
       access.agent = w.clocks.copyAgents;
-      access.stamp = queue.lastIssued = queue.openGroup;
+      access.stamp = queue.lastIssued = queue.openStamp;
       if (bytes && !w.site(lane).touchGlobal(from.of(w, lane), bytes,
                                              access.as(Access::Read),
                                              w.clocks.viewpoint(lane)))
@@ -112,6 +114,35 @@ static void decodeAsyncCopy(Decoder &d) {
                              bytes,        uint32_t(size), nullptr};
       early ? write.land() : queue.late.push_back(write);
     }
+    return Step::Next;
+  });
+}
+
+/// The arrival is made at once, and tells of the lane's copies alone. They get
+/// a stamp of their own, but stay in their group.
+static void decodeCopyArrival(Decoder &d) {
+  for (StringRef word : {"arrive", "noinc", "b64"})
+    d.expect(word);
+  d.expectOneOf({"shared", "shared::cta"});
+  d.run([address = d.address()](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      Mbarrier *barrier =
+          findMbarrier(w.site(lane),
+                       w.shared(lane, Space::Shared, address.of(w, lane), 8, 8),
+                       w.clocks.viewpoint(lane));
+      if (!barrier)
+        return Step::Fault;
+      CopyQueue &queue = w.lane(lane).copies;
+      Stamp stamp = queue.openStamp++;
+      queue.land(stamp);
+      if (w.clocks.copyAgents)
+        barrier->gathered.learn(w.clocks.copyAgents + lane, stamp);
+      if (barrier->update(w.site(lane), 0, 1) == Step::Fault)
+        return Step::Fault;
+    }
+    if (w.clocks.copyAgents &&
+        !llvm::is_contained(w.block.unattendedCopies, w.clocks.copyAgents))
+      w.block.unattendedCopies.push_back(w.clocks.copyAgents);
     return Step::Next;
   });
 }
@@ -316,12 +347,12 @@ static Step storeBox(Warp &w, unsigned lane, const Box &box, SharedPlace from) {
   CopyQueue &queue = state.bulkStores;
   if (!state.bulkAgent)
     state.bulkAgent = w.cluster.newAgents(2);
-  queue.lastIssued = queue.openGroup;
+  queue.lastIssued = queue.openStamp;
   queue.lastLine = w.line;
   Site site = w.site(lane);
   Access access{
       Access::Read,    true,  uint16_t(site.thread), 1, state.bulkAgent,
-      queue.openGroup, w.line};
+      queue.openStamp, w.line};
   Access landing = access.as(Access::Store);
   ++landing.agent;
   ClockRef clock = w.clocks.snapshot(lane);
@@ -345,7 +376,7 @@ static Step storeBox(Warp &w, unsigned lane, const Box &box, SharedPlace from) {
       std::memcpy(to, place.data(), size);
     else
       queue.late.push_back(
-          {queue.openGroup, to,
+          {queue.openStamp, to,
            &*staged->insert(staged->end(), place.data(), place.data() + size),
            size, size, staged});
     return true;
@@ -479,7 +510,9 @@ bool decodeCopy(Decoder &d) {
   d.expect("async");
   bool bulk = d.take("bulk");
   d.needs(bulk ? 90 : 80);
-  if (!decodeGroups(d, bulk))
+  if (!bulk && d.take("mbarrier"))
+    decodeCopyArrival(d);
+  else if (!decodeGroups(d, bulk))
     bulk ? decodeTensorCopy(d) : decodeAsyncCopy(d);
   return true;
 }

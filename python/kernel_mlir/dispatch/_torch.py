@@ -108,6 +108,19 @@ def _trace_copying(op: Op, copying: Any, arrays: Sequence[Array], settings: tupl
     return [next(made, None) if output is None else output for output in outputs]
 
 
+def _run_into(op: Op, arrays: Sequence[Array], settings: tuple[Any, ...]) -> None:
+    """Inductor may drop a clone, so that an output has an input's memory. If the op refuses, it is made here."""
+    try:
+        op.run(arrays, settings)
+    except ValueError:
+        inputs, outputs = arrays[: len(op.inputs)], arrays[len(op.inputs) :]
+        written = {x.untyped_storage().data_ptr() for x in outputs if x is not None}
+        is_shared = [x is not None and x.untyped_storage().data_ptr() in written for x in inputs]
+        if not any(is_shared):
+            raise
+        op.run([*(x.clone() if shared else x for x, shared in zip(inputs, is_shared)), *outputs], settings)
+
+
 def _register(op: Op, name: str, integer: str) -> None:
     def declare(field: str) -> str:
         if field in op.outputs:
@@ -124,7 +137,7 @@ def _register(op: Op, name: str, integer: str) -> None:
         return (*values[: len(op.inputs)], *[None] * len(op.outputs), *values[len(op.inputs) :])
 
     def into(*values: Any) -> None:
-        op.run(values[: len(op.tensors)], values[len(op.tensors) :])
+        _run_into(op, values[: len(op.tensors)], values[len(op.tensors) :])
 
     def fake_into(*values: Any) -> None:
         _verify_example(op, values)

@@ -10,26 +10,19 @@ from ..support import _settings
 VARIABLE = "KERNEL_MLIR_REPLACE"
 
 
-class Kernel(NamedTuple):
-    part: str
-    """Its name in the setting."""
-    doubt: str | None
-    """Why `all` leaves it out. None where it is measured to be the faster."""
-
-
-# From docs/performance.md. A new measurement changes a row here, and its row in docs/engines.md.
+# Each kernel's part, which is its name in the setting. On this target, docs/performance.md has each ahead of its peers.
 MEASURED_TARGET = "sm_90a"
 KERNELS = {
-    "prefill": Kernel("delta_rule", None),
-    "decode": Kernel("delta_rule", "not measured"),
-    "speculation": Kernel("delta_rule", "not measured"),
-    "gated norm": Kernel("delta_rule", "not measured"),
-    "convolution": Kernel("delta_rule", "not measured"),
-    "experts": Kernel("experts", "not measured"),
-    "activation": Kernel("activation", None),
-    "gemm": Kernel("gemm", "measured level with cuBLAS"),
+    "prefill": "delta_rule",
+    "decode": "delta_rule",
+    "speculation": "delta_rule",
+    "gated norm": "delta_rule",
+    "convolution": "delta_rule",
+    "experts": "experts",
+    "activation": "activation",
+    "gemm": "gemm",
 }
-PARTS = tuple(dict.fromkeys(kernel.part for kernel in KERNELS.values()))
+PARTS = tuple(dict.fromkeys(KERNELS.values()))
 
 
 class Choice(NamedTuple):
@@ -60,17 +53,15 @@ def requested() -> list[str]:
 def choose(names: Sequence[str], target: str, impossible: Mapping[str, str]) -> Choice:
     """`impossible` has the kernels that this engine cannot take, and why."""
     choice = Choice({}, {})
-    for name, (part, doubt) in KERNELS.items():
-        if target != MEASURED_TARGET:
-            doubt = f"not measured on {target}"
+    for name, part in KERNELS.items():
         if part not in names and "all" not in names:
             choice.kept[name] = "not asked for"
         elif name in impossible:
             choice.kept[name] = impossible[name]
-        elif doubt is None:
+        elif target == MEASURED_TARGET:
             choice.replaced[name] = "measured faster"
         elif part in names:
-            choice.replaced[name] = f"named, though {doubt}"
+            choice.replaced[name] = f"named, though not measured on {target}"
         else:
-            choice.kept[name] = doubt
+            choice.kept[name] = f"not measured on {target}"
     return choice

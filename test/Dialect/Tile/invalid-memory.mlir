@@ -133,8 +133,9 @@ tile.kernel @mask_shape attributes {target = "sm_90a", warps = 4} {
 
 tile.kernel @wide_atomic attributes {target = "sm_90a", warps = 4} {
 ^bb0(%address: i64, %n: i32):
-  // expected-error @+1 {{needs a team of one warp}}
+  // expected-error @+1 {{needs a team of one warp, unless only tile.write uses its result}}
   %0 = tile.atomic_add %address, %n
+  %1 = arith.addi %0, %n : i32
 }
 
 // -----
@@ -189,4 +190,15 @@ tile.kernel @plain_box attributes {target = "sm_90a", warps = 4} {
   %pipe = tile.pipe 1
   // expected-error @+1 {{needs whole panels of a swizzled matrix}}
   tile.tma_load %map[%n, %n] to %to, %pipe[%n] : !tile.shared<8x64xf16>
+}
+
+// -----
+
+tile.kernel @narrow_elements attributes {target = "sm_80", warps = 4} {
+^bb0(%address: i64, %n: i32):
+  %one = arith.constant 1 : i64
+  %pitch = arith.constant 64 : i64
+  %to = tile.alloc : !tile.shared<8x8xf16>
+  // expected-error @+1 {{with by_element needs strides, and elements of 4 bytes}}
+  tile.copy %address strides [%pitch, %one] bounds [%n, %n] to %to {by_element} : !tile.shared<8x8xf16>
 }

@@ -29,6 +29,16 @@ tile.kernel @counts attributes {target = "sm_90a", warps = 9, cluster = 2} {
   }
 }
 
+// The warp arrives once, and so do each of its threads' copies.
+// CHECK-LABEL: @awaited_copies
+// CHECK: tile.pipe 2 {{.*}}{commits = 33 : i64
+tile.kernel @awaited_copies attributes {target = "sm_90a", warps = 1} {
+^bb0(%i: i32):
+  %pipe = tile.pipe 2
+  tile.commit %pipe[%i] {copies}
+  tile.wait %pipe[%i]
+}
+
 // CHECK-LABEL: @no_mbarriers
 // CHECK: tile.pipe 2{{$}}
 tile.kernel @no_mbarriers attributes {target = "sm_80", warps = 4} {

@@ -27,6 +27,9 @@ class Platform(UnspecifiedPlatform):
     def is_pin_memory_available(self) -> bool:
         return DEVICE == "cuda"
 
+    def get_device_name(self, device_id: int = 0) -> str:
+        return torch.cuda.get_device_name(device_id) if DEVICE == "cuda" else "cpu"
+
     def num_compute_units(self, device_id: int | None = 0) -> int:
         return 132
 

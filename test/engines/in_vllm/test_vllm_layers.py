@@ -23,7 +23,8 @@ ACTIVATIONS = {
 def test_one_line_says_what_was_replaced(lines_at_start: list[str]) -> None:
     (line,) = lines_at_start
     assert re.match(r"kernel-mlir \S+ in vLLM \S+: replaced prefill.*convolution.*; kept nothing", line)
-    assert re.search(r"decode .*\(named, though ", line)
+    is_measured = not torch.cuda.is_available() or torch.cuda.get_device_capability() == (9, 0)
+    assert ("(measured faster)" if is_measured else "(named, though not measured on ") in line
 
 
 def test_graphs_are_cached_by_what_was_replaced() -> None:

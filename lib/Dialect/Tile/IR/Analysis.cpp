@@ -90,8 +90,9 @@ static int64_t multipleOf(Value value, DenseMap<Value, int64_t> &known) {
               return std::min(of(select.getTrueValue()),
                               of(select.getFalseValue()));
             })
-            .Case<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, BroadcastOp,
-                  ConvertOp, ReshapeOp, SliceOp, TransposeOp, WithLayoutOp>(
+            .Case<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
+                  arith::IndexCastOp, BroadcastOp, ConvertOp, ReshapeOp,
+                  SliceOp, TransposeOp, WithLayoutOp>(
                 [&](Operation *same) { return of(same->getOperand(0)); })
             .Default([](Operation *) { return 1; });
   }

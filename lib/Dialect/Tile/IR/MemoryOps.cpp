@@ -115,8 +115,11 @@ LogicalResult StoreOp::verify() {
 }
 
 LogicalResult AtomicAddOp::verify() {
-  if (!(*this)->getParentOfType<KernelOp>() || teamWarps(*this) != 1)
-    return emitOpError("needs a team of one warp");
+  if (!(*this)->getParentOfType<KernelOp>() ||
+      (teamWarps(*this) != 1 &&
+       !llvm::all_of((*this)->getUsers(), llvm::IsaPred<WriteOp>)))
+    return emitOpError(
+        "needs a team of one warp, unless only tile.write uses its result");
   return success();
 }
 
@@ -134,14 +137,18 @@ LogicalResult CopyOp::verify() {
     return failure();
   GlobalAccess access(*this);
   SharedView view(getDestination());
-  int64_t inner = access.inner(), vector = 16 / access.bytes;
+  if (getByElement() && (access.bytes != 4 || access.isGather()))
+    return emitOpError(
+        "with by_element needs strides, and elements of 4 bytes");
+  int64_t inner = access.inner(), vector = pieceBytes() / access.bytes;
   if (!access.isGather() && getMask())
     return emitOpError(
         "takes either strides and bounds, or tiles of addresses and masks");
-  if (!access.runsAlong(inner) || access.aligned() != vector ||
-      view.inner() != inner || access.shape[inner] % vector ||
-      view.root.panelColumns() % vector ||
-      !view.offsetIsMultiple(view.lastDimension(), vector))
+  if (!getByElement() &&
+      (!access.runsAlong(inner) || access.aligned() != vector ||
+       view.inner() != inner || access.shape[inner] % vector ||
+       view.root.panelColumns() % vector ||
+       !view.offsetIsMultiple(view.lastDimension(), vector)))
     return emitOpError(
         "needs rows that are contiguous and start on 16 bytes, on both sides");
   LayoutAttr layout = getLayoutAttr();

@@ -178,6 +178,19 @@ bool PipeOp::isAccessedByThreads() {
   return llvm::any_of(getBuffers(), threadsAccess);
 }
 
+static bool tmaFills(Value view) {
+  return llvm::any_of(view.getUsers(), [](Operation *user) {
+    return isa<ViewOp>(user) ? tmaFills(user->getResult(0))
+                             : isa<TmaLoadOp>(user);
+  });
+}
+
+bool PipeOp::threadsMeetTma() {
+  return llvm::any_of(getBuffers(), [](Value buffer) {
+    return threadsAccess(buffer) && tmaFills(buffer);
+  });
+}
+
 // One lane could speak for its warp, but compute-sanitizer would report a race.
 bool PipeOp::everyThreadReleases() {
   return !spansCluster() && isAccessedByThreads();

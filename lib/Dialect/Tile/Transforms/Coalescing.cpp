@@ -23,9 +23,9 @@ LayoutAttr tile::coalesced(Operation *op, Shape shape, int64_t inner,
 
 LayoutAttr tile::coalesced(Operation *op) {
   GlobalAccess access(op);
-  if (isa<CopyOp>(op))
+  if (auto copy = dyn_cast<CopyOp>(op))
     return blockedLayout(op->getContext(), access.shape, access.inner(),
-                         16 / access.bytes, teamWarps(op));
+                         copy.pieceBytes() / access.bytes, teamWarps(op));
   return coalesced(op, access.shape, access.inner(),
                    std::gcd(access.contiguous(), access.aligned()));
 }

@@ -3,7 +3,8 @@
 //
 // TMA and wgmma use the async proxy, which barriers do not order after a plain
 // access, read or write. The thread that made the access must run a proxy fence
-// before the barrier, commit or release that lets them at those bytes.
+// before the barrier, commit or release that lets them at those bytes. A thread
+// that commits its copies is not there when they land, so the consumer fences.
 
 #include "Dialect/Tile/IR/Analysis.h"
 #include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
@@ -88,6 +89,7 @@ private:
   bool isFencedAtRelease(Value view, Operation *handOver) const;
   void fence(Operation *handOver = nullptr);
   void fenceBefore(Value view);
+  bool landsUnfenced(Value pipe) const;
   void barrier();
   void endTeam(Block &block);
 
@@ -96,6 +98,8 @@ private:
   /// The TMA stores and wgmma ops that read each allocation, and the TMA loads
   /// that write any of its bytes.
   DenseMap<Operation *, SmallVector<Operation *>> asyncReaders, asyncWriters;
+  /// The allocations that `cp.async` writes.
+  DenseSet<Operation *> copied;
   Pending state;
 };
 } // namespace
@@ -157,6 +161,23 @@ void FenceInserter::fenceBefore(Value view) {
     return;
   visit(ProxyFenceOp::create(b));
   barrier();
+}
+
+/// Whether this team's wgmma or TMA reads what `cp.async` brings through
+/// `pipe`, with no thread waiting for it.
+bool FenceInserter::landsUnfenced(Value pipe) const {
+  auto awaitsCopies = [](Operation *user) {
+    auto commit = dyn_cast<CommitOp>(user);
+    return commit && commit.getCopies();
+  };
+  auto isReadHere = [&](Value buffer) {
+    return copied.contains(buffer.getDefiningOp()) &&
+           llvm::any_of(
+               asyncReaders.lookup(buffer.getDefiningOp()),
+               [&](Operation *op) { return isInTeam(currentRole(), op); });
+  };
+  return llvm::any_of(pipe.getUsers(), awaitsCopies) &&
+         llvm::any_of(buffersOf(pipe), isReadHere);
 }
 
 void FenceInserter::barrier() {
@@ -284,11 +305,14 @@ void FenceInserter::visit(Operation *op) {
         if (!hopper && !state.released.empty())
           barrier();
       })
-      .Case([&](WaitOp) {
+      .Case([&](WaitOp op) {
         // Each thread has waited for its own copies only.
         b.setInsertionPointAfter(op);
         if (!hopper && !isa_and_nonnull<BarrierOp>(op->getNextNode()))
           barrier();
+        if (hopper && landsUnfenced(op.getPipe()) &&
+            !isa_and_nonnull<ProxyFenceOp>(op->getNextNode()))
+          visit(ProxyFenceOp::create(b));
       })
       .Case([&](RoleOp role) {
         if (startsRun(role))
@@ -363,6 +387,8 @@ void FenceInserter::run() {
         if (mayOverlap(load.getDestination(), alloc))
           asyncWriters[alloc].push_back(op);
       });
+    if (auto copy = dyn_cast<CopyOp>(op))
+      copied.insert(rootOf(copy.getDestination()));
     if (auto pipe = dyn_cast<PipeOp>(op))
       clustered |= pipe.spansCluster();
     if (isa<ClusterSumOp>(op))

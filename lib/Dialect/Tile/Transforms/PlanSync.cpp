@@ -13,27 +13,37 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The warps that run an `Op` on each slot of `pipe`.
+static bool awaitsCopies(Operation *op) {
+  auto commit = dyn_cast<CommitOp>(op);
+  return commit && commit.getCopies();
+}
+
+/// The arrivals of `Op` on each slot of `pipe`: `perWarp` for each warp that
+/// runs it, and one for each thread's copies.
 template <typename Op>
-static FailureOr<int64_t> countArrivals(PipeOp pipe) {
+static FailureOr<int64_t> countArrivals(PipeOp pipe, int64_t perWarp) {
   llvm::MapVector<Operation *, Op> byRole;
-  int64_t warps = 0;
+  int64_t arrivals = 0;
   for (Operation *user : pipe->getUsers()) {
     auto op = dyn_cast<Op>(user);
     if (!op)
       continue;
     auto role = user->getParentOfType<RoleOp>();
     auto [known, isNew] = byRole.try_emplace(role, op);
-    if (known->second.getSolo() != op.getSolo()) {
-      InFlightDiagnostic error =
-          op.emitOpError("disagrees about `solo` with another in its role");
+    if (bool isSolo = known->second.getSolo() != op.getSolo();
+        isSolo || awaitsCopies(known->second) != awaitsCopies(op)) {
+      InFlightDiagnostic error = op.emitOpError("disagrees about `")
+                                 << (isSolo ? "solo" : "copies")
+                                 << "` with another in its role";
       error.attachNote(known->second.getLoc()) << "the other is here";
       return error;
     }
     if (isNew)
-      warps += teamWarps(op) * (role && !op.getSolo() ? role.getTeams() : 1);
+      arrivals += teamWarps(op) *
+                  (role && !op.getSolo() ? role.getTeams() : 1) *
+                  (perWarp + awaitsCopies(op) * warpSize);
   }
-  return warps;
+  return arrivals;
 }
 
 template <typename Op>
@@ -79,8 +89,12 @@ static LogicalResult refuseEndlessWait(Operation *op, PipeOp pipe,
 }
 
 static LogicalResult planPipe(PipeOp pipe, int64_t cluster) {
-  FailureOr<int64_t> commits = countArrivals<CommitOp>(pipe),
-                     releases = countArrivals<ReleaseOp>(pipe);
+  FailureOr<int64_t> commits = countArrivals<CommitOp>(
+                         pipe, pipe.everyThreadCommits() ? warpSize : 1),
+                     releases = countArrivals<ReleaseOp>(
+                         pipe, pipe.spansCluster()          ? cluster
+                               : pipe.everyThreadReleases() ? warpSize
+                                                            : 1);
   if (failed(commits) || failed(releases))
     return failure();
   for (Operation *user : pipe->getUsers()) {
@@ -93,10 +107,8 @@ static LogicalResult planPipe(PipeOp pipe, int64_t cluster) {
   }
   if (!gpuOf(pipe).isHopper())
     return success();
-  pipe.setCommits(*commits * (pipe.everyThreadCommits() ? warpSize : 1));
-  pipe.setReleases(*releases * (pipe.spansCluster()          ? cluster
-                                : pipe.everyThreadReleases() ? warpSize
-                                                             : 1));
+  pipe.setCommits(*commits);
+  pipe.setReleases(*releases);
   for (Operation *user : pipe->getUsers())
     if (auto load = dyn_cast<TmaLoadOp>(user);
         load && failed(chargeBytes(load, cluster)))

@@ -161,7 +161,8 @@ def Tile_PrefetchOp : Tile_Op<"prefetch"> {
 def Tile_AtomicAddOp : Tile_Op<"atomic_add"> {
   let summary = "Adds to an integer in global memory, and returns what it was";
   let description = [{
-    Done once for the team, which must be one warp. It orders nothing else.
+    Done once for the team. In a team of several warps, the result may only be
+    written to shared memory. It orders nothing else.
 
     ```mlir
     %ticket = tile.atomic_add %address, %one
@@ -178,12 +179,13 @@ def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {
   let description = [{
     The source is addressed as in `tile.load`, with zeros past the bounds. Each
     row must start on 16 bytes. A gather with no strides promises instead that each 16 bytes of
-    the destination come from one aligned piece, and share their mask. `layout`
+    the destination come from one aligned piece, and share their mask. With
+    `by_element`, elements of 4 bytes go one at a time, at any strides. `layout`
     says who copies what.
 
-    Below sm_90a, the destination may belong to a pipe, and the data is there
-    after the slot's `tile.wait`. Otherwise use `tile.copy_commit` and
-    `tile.copy_wait`.
+    The destination may belong to a pipe, and the data is then there after the
+    slot's `tile.wait`. On sm_90a that takes a commit with `copies`. Otherwise
+    use `tile.copy_commit` and `tile.copy_wait`.
 
     ```mlir
     tile.copy %address strides [%pitch, %one] bounds [%rows, %columns]
@@ -194,7 +196,12 @@ def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {
   let arguments = (ins AnyTypeOf<[I64, StaticShapeTensorOf<[I64]>]>:$address,
                        Variadic<I64>:$strides, Variadic<I32>:$bounds,
                        Tile_SharedType:$destination, OptionalAttr<Tile_LayoutAttr>:$layout,
-                       Optional<AnyTypeOf<[I1, StaticShapeTensorOf<[I1]>]>>:$mask);
+                       Optional<AnyTypeOf<[I1, StaticShapeTensorOf<[I1]>]>>:$mask,
+                       UnitAttr:$by_element);
+  let extraClassDeclaration = [{
+    /// The bytes that one instruction copies.
+    int64_t pieceBytes() { return getByElement() ? 4 : 16; }
+  }];
   let builders = [OpBuilder<(ins "Value":$address, "ValueRange":$strides,
       "ValueRange":$bounds, "Value":$destination, "LayoutAttr":$layout), [{
     build($_builder, $_state, address, strides, bounds, destination, layout, Value());

@@ -32,6 +32,8 @@ def Tile_PipeOp : Tile_Op<"pipe", [HasParent<"KernelOp">]> {
     bool spansCluster();
     /// Whether threads read or write its buffers, not only TMA and wgmma.
     bool isAccessedByThreads();
+    /// Whether they do so in a buffer that TMA also fills.
+    bool threadsMeetTma();
     /// Whether each thread arrives at a commit or a release, not one a warp.
     bool everyThreadCommits();
     bool everyThreadReleases();
@@ -52,11 +54,13 @@ def Tile_AcquireOp : Tile_SlotOp<"acquire"> {
   }];
 }
 
-def Tile_CommitOp : Tile_SlotOp<"commit", (ins UnitAttr:$solo, OptionalAttr<I64Attr>:$bytes)> {
+def Tile_CommitOp : Tile_SlotOp<"commit",
+    (ins UnitAttr:$solo, OptionalAttr<I64Attr>:$bytes, UnitAttr:$copies)> {
   let summary = "Hands a slot to its consumers, once copies into it are done";
   let description = [{
     Every team of the role commits each slot, or with `solo` just one.
-    `tile-plan-sync` fills in `bytes`, the TMA traffic to wait for.
+    `tile-plan-sync` fills in `bytes`, the TMA traffic to wait for. On sm_90a
+    the slot waits for the team's `tile.copy` ops only with `copies`.
 
     ```mlir
     tile.commit %pipe[%i]
@@ -158,5 +162,18 @@ def Tile_AwaitPriorGridOp : Tile_PlainOp<"await_prior_grid",
 
 def Tile_AllowNextGridOp : Tile_PlainOp<"allow_next_grid",
     "Lets a dependent launch start before this one has ended">;
+
+def Tile_ExitOp : Tile_Op<"exit", [HasParent<"KernelOp">]> {
+  let summary = "Ends the block if `condition` holds";
+  let description = [{
+    Nothing may be in flight, and no other block may be waiting for this one.
+
+    ```mlir
+    tile.exit %idle
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}
 
 #endif // KERNEL_MLIR_DIALECT_TILE_IR_ORDEROPS_TD

@@ -13,6 +13,7 @@ kernel_library(KernelSimulator NO_MLIR
     Simulator.cpp
     Symbols.cpp
     WgmmaRegisters.cpp
+    Instructions/Atomic.cpp
     Instructions/Barrier.cpp
     Instructions/Call.cpp
     Instructions/Convert.cpp

@@ -35,7 +35,7 @@ std::string Decoder::decode() {
   if (!decodeMove(*this) && !decodeFloat(*this) && !decodeInteger(*this) &&
       !decodeConvert(*this) && !decodeCopy(*this) && !decodeMatrix(*this) &&
       !decodeBarrier(*this) && !decodeMbarrier(*this) && !decodeMemory(*this) &&
-      !decodeCall(*this))
+      !decodeAtomic(*this) && !decodeCall(*this))
     return ("unknown instruction '" + opcode + "'").str();
   if (!modifiers.empty())
     fail("unknown form of '" + opcode + "': ." + modifiers.front());

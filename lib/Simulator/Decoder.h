@@ -196,6 +196,7 @@ private:
 
 /// Each decodes the opcodes of one file in `Instructions/`, and returns false
 /// for any other.
+bool decodeAtomic(Decoder &d);
 bool decodeBarrier(Decoder &d);
 bool decodeCall(Decoder &d);
 bool decodeConvert(Decoder &d);

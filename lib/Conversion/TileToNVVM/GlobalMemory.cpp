@@ -153,24 +153,6 @@ void Lowering::lower(PrefetchOp op) {
     ptx::prefetch(b, address);
 }
 
-void Lowering::lower(AtomicAddOp op) {
-  auto branch = scf::IfOp::create(
-      b, b.getI32Type(), i1(team.warps == 1 ? equal(lane, 0) : isLeader()),
-      /*withElseRegion=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  Value old = LLVM::AtomicRMWOp::create(
-      b, LLVM::AtomicBinOp::add, pointer(scalar(op.getAddress()), 1),
-      scalar(op.getValue()).value(), LLVM::AtomicOrdering::monotonic, "device");
-  scf::YieldOp::create(b, old);
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, i32(0));
-  b.setInsertionPointAfter(branch);
-  bind(op,
-       {team.warps == 1
-            ? shuffle(wrap(branch.getResult(0)), 0, NVVM::ShflKind::idx).value()
-            : branch.getResult(0)});
-}
-
 void Lowering::lower(CopyOp op) {
   GlobalAccess access(op);
   SharedView view(op.getDestination());

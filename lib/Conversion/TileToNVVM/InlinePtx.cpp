@@ -8,6 +8,24 @@ using namespace mlir;
 using namespace mlir::tile;
 using llvm::formatv;
 
+static SmallVector<Value> call(ImplicitLocOpBuilder &b, StringRef text,
+                               StringRef constraints, ArrayRef<Type> types,
+                               ValueRange operands, bool hasEffects) {
+  SmallVector<Type, 1> result(
+      types.size() > 1 ? SmallVector<Type>{LLVM::LLVMStructType::getLiteral(
+                             b.getContext(), types)}
+                       : SmallVector<Type>(types));
+  auto op = LLVM::InlineAsmOp::create(
+      b, result, operands, text, constraints, hasEffects, false,
+      LLVM::TailCallKind::None, nullptr, nullptr);
+  if (types.size() <= 1)
+    return op->getResults();
+  return llvm::map_to_vector(
+      llvm::seq<int64_t>(types.size()), [&](int64_t i) -> Value {
+        return LLVM::ExtractValueOp::create(b, op.getRes(), i);
+      });
+}
+
 namespace {
 /// Collects operands and hands back their spellings. Results come first.
 class Asm {
@@ -39,19 +57,8 @@ public:
   }
 
   SmallVector<Value> emit(const std::string &text, bool hasEffects = true) {
-    SmallVector<Type, 1> result(
-        types.size() > 1 ? SmallVector<Type>{LLVM::LLVMStructType::getLiteral(
-                               b.getContext(), types)}
-                         : types);
-    auto op = LLVM::InlineAsmOp::create(
-        b, result, operands, text, llvm::join(constraints, ","), hasEffects,
-        false, LLVM::TailCallKind::None, nullptr, nullptr);
-    if (types.size() <= 1)
-      return op->getResults();
-    return llvm::map_to_vector(
-        llvm::seq<int64_t>(types.size()), [&](int64_t i) -> Value {
-          return LLVM::ExtractValueOp::create(b, op.getRes(), i);
-        });
+    return call(b, text, llvm::join(constraints, ","), types, operands,
+                hasEffects);
   }
 
 private:
@@ -102,6 +109,62 @@ void ptx::storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
   std::string guard = a.input(predicate), to = a.input(address);
   a.emit(formatv("@{0} st.global.{1} [{2}], {3};", guard, accessType(bytes), to,
                  a.inputs(words)));
+}
+
+SmallVector<Value> ptx::atomicIf(ImplicitLocOpBuilder &b, Value predicate,
+                                 StringRef mnemonic, Value address,
+                                 ArrayRef<SmallVector<Value>> values,
+                                 Type word) {
+  Asm a(b);
+  size_t count = values.empty() ? 1 : values[0].size();
+  SmallVector<std::string> operands;
+  if (word) {
+    SmallVector<Value> zeros(count, LLVM::ConstantOp::create(b, word, 0));
+    std::string list = a.results(word, std::ssize(zeros), zeros);
+    operands.push_back(count > 1 ? list : "$0");
+  }
+  operands.push_back("[" + a.input(address) + "]");
+  for (const SmallVector<Value> &words : values)
+    operands.push_back(count > 1 ? a.inputs(words) : a.input(words[0]));
+  return a.emit(formatv("@{0} {1} {2};", a.input(predicate), mnemonic,
+                        llvm::join(operands, ", ")));
+}
+
+Value ptx::addBF16If(ImplicitLocOpBuilder &b, Value predicate, StringRef scope,
+                     Value address, Value bits) {
+  Asm a(b);
+  a.results(b.getI16Type(), 1);
+  std::string guard = a.input(predicate), at = a.input(address);
+  std::string steps = formatv(R"(
+	.reg .b16 found, expected, sum, one;
+	.reg .pred again;
+	mov.b16 found, 0;
+	@!{0} bra done;
+	mov.b16 one, 0x3f80;
+	ld.relaxed.{3}.global.b16 found, [{1}];
+	retry:
+	mov.b16 expected, found;
+	fma.rn.bf16 sum, expected, one, {2};
+	atom.relaxed.{3}.global.cas.b16 found, [{1}], expected, sum;
+	setp.ne.b16 again, found, expected;
+	@again bra retry;
+	done:
+	mov.b16 $0, found;
+	)",
+                              guard, at, a.input(bits), scope);
+  return a.emit("{" + steps + "}")[0];
+}
+
+void ptx::fence(ImplicitLocOpBuilder &b, StringRef scope) {
+  Asm(b).emit(formatv("fence.acq_rel.{0};", scope));
+}
+
+SmallVector<Value> ptx::given(ImplicitLocOpBuilder &b, StringRef text,
+                              StringRef constraints, ArrayRef<Type> results,
+                              ValueRange inputs, bool hasEffects) {
+  // The backend declares a later PTX version where it finds this comment.
+  return call(b, ("// tile.inline_ptx\n\t" + text).str(), constraints, results,
+              inputs, hasEffects);
 }
 
 void ptx::prefetch(ImplicitLocOpBuilder &b, Value address) {

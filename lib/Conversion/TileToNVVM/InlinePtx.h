@@ -13,6 +13,20 @@ SmallVector<Value> loadIf(ImplicitLocOpBuilder &b, Value predicate,
                           Value address, int64_t bytes, bool readOnce = false);
 void storeIf(ImplicitLocOpBuilder &b, Value predicate, Value address,
              ValueRange words, int64_t bytes);
+/// An atomic, with one list of words for each of its values. It gives words of
+/// type `word`, zeros if `predicate` is false, or nothing if `word` is null.
+SmallVector<Value> atomicIf(ImplicitLocOpBuilder &b, Value predicate,
+                            StringRef mnemonic, Value address,
+                            ArrayRef<SmallVector<Value>> values, Type word);
+/// A relaxed atomic sum of one bf16, for targets that have only `atom.cas`.
+Value addBF16If(ImplicitLocOpBuilder &b, Value predicate, StringRef scope,
+                Value address, Value bits);
+/// Acquires and releases.
+void fence(ImplicitLocOpBuilder &b, StringRef scope);
+/// The text of a `tile.inline_ptx`.
+SmallVector<Value> given(ImplicitLocOpBuilder &b, StringRef text,
+                         StringRef constraints, ArrayRef<Type> results,
+                         ValueRange inputs, bool hasEffects);
 /// Into L2. Every target has it, but LLVM selects its own only from sm_90 on.
 void prefetch(ImplicitLocOpBuilder &b, Value address);
 

@@ -120,8 +120,9 @@ private:
   void lower(TransposeOp), lower(ReshapeOp), lower(ReduceOp), lower(ScanOp);
   LogicalResult lowerConvert(ConvertOp);
   void lower(ReadOp), lower(WriteOp);
-  void lower(LoadOp), lower(StoreOp), lower(PrefetchOp), lower(AtomicAddOp),
-      lower(CopyOp), lower(CopyCommitOp), lower(CopyWaitOp);
+  void lower(LoadOp), lower(StoreOp), lower(PrefetchOp), lower(CopyOp),
+      lower(CopyCommitOp), lower(CopyWaitOp);
+  void lower(AtomicOp), lower(AtomicAddOp), lower(InlinePtxOp);
   void lower(MmaOp), lower(WgmmaOp), lower(WgmmaWaitOp);
   void lower(PipeOp), lower(AcquireOp), lower(CommitOp), lower(WaitOp),
       lower(ReleaseOp), lower(DrainOp), lower(ClusterSumOp);

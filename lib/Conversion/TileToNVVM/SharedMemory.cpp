@@ -212,7 +212,27 @@ static Type vectorOf(Builder &b, int64_t bytes) {
                     : VectorType::get(bytes / 4, b.getI32Type());
 }
 
+static Registers readIndexed(Lowering &l, ReadOp op) {
+  SharedView view(op.getSource());
+  Type type = op.getType();
+  LayoutAttr layout = layoutOf(type);
+  ArrayRef<Digit> digits = layout ? layout.getReg() : ArrayRef<Digit>();
+  return llvm::map_to_vector(llvm::seq(countOf(digits)), [&](int64_t reg) {
+    Coordinate at = coordinateOf(digits, reg, std::ssize(shapeOf(type)));
+    Position position;
+    for (auto [index, extent] :
+         llvm::zip(op.getIndices(), op.getSource().getType().getShape()))
+      position.push_back(l.wrap(LLVM::UMinOp::create(
+          l.b, l.registerAt(index, at), l.i32(extent - 1))));
+    return Value(LLVM::LoadOp::create(l.b, l.scalarType(type),
+                                      SharedAddresses(l, view, position).at({}),
+                                      elementBytes(type)));
+  });
+}
+
 void Lowering::lower(ReadOp op) {
+  if (!op.getIndices().empty())
+    return bind(op, readIndexed(*this, op));
   SharedView view(op.getSource());
   Type type = op.getType(), element = scalarType(type);
   LayoutAttr layout = layoutOf(type);

@@ -159,6 +159,9 @@ static LogicalResult checkReady(Operation *op) {
   if (llvm::any_of(op->getResultTypes(), lacksLayout) ||
       isa<WithLayoutOp>(op) || (copy && !copy.getLayout()))
     return op->emitOpError("has no layout; run tile-infer-layouts first");
+  if (auto atomic = dyn_cast<AtomicOp>(op); atomic && atomic.needsSharing())
+    return op->emitOpError("has a result that only one thread would get; run "
+                           "tile-infer-layouts first");
   auto pipe = dyn_cast<PipeOp>(op);
   bool needsBarriers = pipe && gpuOf(op).isHopper();
   if ((isa<AllocOp, ClusterSumOp>(op) || needsBarriers) &&
@@ -183,10 +186,11 @@ LogicalResult Lowering::lowerOp(Operation *op) {
             lower(op);
             return success();
           })
-      .Case<DrainOp, ClusterSumOp, PrintOp, AssertOp>([&](auto op) {
-        lower(op);
-        return success();
-      })
+      .Case<DrainOp, ClusterSumOp, PrintOp, AssertOp, AtomicOp, InlinePtxOp>(
+          [&](auto op) {
+            lower(op);
+            return success();
+          })
       .Case([&](ConvertOp op) { return lowerConvert(op); })
       .Case<AllocOp, ViewOp>([](auto) { return success(); })
       .Case<MultipleOfOp, ElementOp>([&](auto op) {
@@ -272,6 +276,11 @@ static LogicalResult checkLength(KernelOp kernel) {
     if (auto print = dyn_cast<PrintOp>(op); print && print.firstTile())
       if (LayoutAttr layout = layoutOf(print.firstTile().getType()))
         instructions += 32 * countOf(layout.getReg());
+    if (auto code = dyn_cast<InlinePtxOp>(op))
+      instructions +=
+          int64_t((1 + code.getText().count(';')) *
+                  llvm::divideCeil(registerCount(op->getResultTypes().front()),
+                                   code.getPack()));
     bool isMath = isa<math::MathDialect>(op->getDialect());
     if (!isMath && !isa<arith::ArithDialect>(op->getDialect()))
       return;

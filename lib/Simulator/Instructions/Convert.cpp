@@ -166,6 +166,15 @@ bool decodeConvert(Decoder &d) {
         [](float value) { return std::bit_cast<uint64_t>(double(value)); });
     return true;
   }
+  if (d.take("tf32")) {
+    d.needs(80);
+    d.expect("rna");
+    d.expect("f32");
+    d.lanewise<uint32_t, float>([](float value) {
+      return (value != value ? 0x7fffffff : asBits(value) + 0x1000) & ~0x1fffu;
+    });
+    return true;
+  }
   static constexpr RoundingMode modes[] = {
       RoundingMode::NearestTiesToEven, RoundingMode::TowardZero,
       RoundingMode::TowardNegative, RoundingMode::TowardPositive};

@@ -1,6 +1,6 @@
-// Loads, stores, atomics and address conversions.
+// Loads, stores and address conversions.
 
-#include "Decoder.h"
+#include "Locate.h"
 
 namespace mlir::kernel::simulator {
 
@@ -35,10 +35,9 @@ static uint8_t *locateGlobal(Warp &w, unsigned lane, uint64_t address,
   return bytes;
 }
 
-/// Checks one lane's access, and gives its bytes. Null after a fault.
-static uint8_t *locate(Warp &w, unsigned lane, Space space, uint64_t address,
-                       uint32_t size, Access::Kind kind, Semantics semantics,
-                       const uint8_t *value = nullptr) {
+uint8_t *locate(Warp &w, unsigned lane, Space space, uint64_t address,
+                uint32_t size, Access::Kind kind, Semantics semantics,
+                const uint8_t *value) {
   if (space == Space::Generic && address >> 32 != sharedWindow >> 32) {
     if (address >> 32 == localWindow >> 32)
       return w.local(lane, address - localWindow, size);
@@ -75,9 +74,7 @@ static void writeRegister(Warp &w, Register to, unsigned lane, uint64_t value) {
     w.row(to.slot)[lane] = value & (~0u >> (32 - to.bits));
 }
 
-/// Only global memory has acquire and release, since the race checker does not
-/// follow them in shared memory.
-static Semantics takeSemantics(Decoder &d, Space space) {
+Semantics takeSemantics(Decoder &d, Space space) {
   enum { Weak, Volatile, Relaxed };
   enum { Acquire, Release, Both };
   constexpr Scope scopes[] = {Scope::Block, Scope::Cluster, Scope::Gpu,
@@ -136,51 +133,7 @@ static void decodeStore(Decoder &d, Space space, Semantics semantics,
 }
 
 template <typename T>
-static void decodeAtomic(Decoder &d, Space space, Semantics semantics) {
-  using U = std::make_unsigned_t<T>;
-  enum { Add, Min, Max, And, Or, Xor, Exchange, Increment, Decrement, Swap };
-  constexpr unsigned bits = 8 * sizeof(T);
-  int op = d.expectOneOf(
-      {"add", "min", "max", "and", "or", "xor", "exch", "inc", "dec", "cas"});
-  std::optional<Slot> out;
-  if (d.opcode == "atom")
-    out = d.result(bits);
-  Address address = d.address();
-  Slot first = d.source(bits), second = op == Swap ? d.source(bits) : first;
-  d.run([=](Warp &w, Mask active) {
-    for (unsigned lane : Lanes{active}) {
-      T *word =
-          reinterpret_cast<T *>(locate(w, lane, space, address.of(w, lane),
-                                       sizeof(T), Access::Atomic, semantics));
-      if (!word)
-        return Step::Fault;
-      T a = *word, b = w.row<Stored<T>>(first)[lane];
-      T c = w.row<Stored<T>>(second)[lane];
-      const T results[] = {T(U(a) + U(b)),
-                           std::min(a, b),
-                           std::max(a, b),
-                           T(a & b),
-                           T(a | b),
-                           T(a ^ b),
-                           b,
-                           a >= b ? T(0) : T(a + 1),
-                           a == 0 || a > b ? b : T(U(a) - 1),
-                           a == b ? c : a};
-      *word = results[op];
-      if (out)
-        w.row<Stored<T>>(*out)[lane] = toStored(a);
-    }
-    return Step::Next;
-  });
-}
-
-template <typename T>
 static void decodeAccess(Decoder &d, Space space, Semantics semantics) {
-  if (d.opcode == "atom" || d.opcode == "red") {
-    if constexpr (sizeof(T) >= 4)
-      return decodeAtomic<T>(d, space, semantics);
-    return d.fail("atomics take 32 or 64 bits");
-  }
   unsigned count = 1 << (1 + d.takeOneOf({"v2", "v4"}));
   if (count * sizeof(T) > 16)
     d.fail("an access moves at most 16 bytes");
@@ -189,13 +142,11 @@ static void decodeAccess(Decoder &d, Space space, Semantics semantics) {
 }
 
 static void decodeAccess(Decoder &d) {
-  bool isPlain = d.opcode == "ld" || d.opcode == "st";
-  Space space = isPlain && d.take("local") ? Space::Local : d.takeSpace();
+  Space space = d.take("local") ? Space::Local : d.takeSpace();
   Semantics semantics = takeSemantics(d, space);
   Type type = d.takeType();
   bool isSigned = type.kind == Type::Signed;
-  if (!type.isInteger() &&
-      (type.kind != Type::F32 || d.opcode == "atom" || d.opcode == "red"))
+  if (!type.isInteger() && type.kind != Type::F32)
     d.fail("'" + d.opcode + "' does not take this type");
   else if (type.bits == 8)
     isSigned ? decodeAccess<int8_t>(d, space, semantics)
@@ -244,7 +195,7 @@ static void decodeMapa(Decoder &d) {
 
 bool decodeMemory(Decoder &d) {
   StringRef op = d.opcode;
-  if (op == "ld" || op == "st" || op == "atom" || op == "red") {
+  if (op == "ld" || op == "st") {
     decodeAccess(d);
   } else if (op == "cvta") {
     decodeCvta(d);

@@ -1,6 +1,6 @@
 #include "PrivateAccesses.h"
 
-#include "kernel-mlir/Dialect/Tile/IR/Tile.h"
+#include "Dialect/Tile/IR/Analysis.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -11,18 +11,11 @@ static LayoutAttr layoutOfAccess(Operation *access) {
                         : access->getResult(0).getType());
 }
 
-/// Every thread loads a scalar, which has no layout.
-static bool replicates(LayoutAttr layout) {
-  auto copies = [](Digit digit) { return digit.count > 1 && !digit.stride; };
-  return !layout || llvm::any_of(layout.getLane(), copies) ||
-         llvm::any_of(layout.getWarp(), copies);
-}
-
 /// Each thread that holds a replicated element loads it, but one stores it.
 static bool haveSameThreads(Operation *first, Operation *second) {
   if (!first || !second || layoutOfAccess(first) != layoutOfAccess(second))
     return false;
-  return (isa<StoreOp>(first) && isa<StoreOp>(second)) ||
+  return (!isa<LoadOp>(first) && !isa<LoadOp>(second)) ||
          !replicates(layoutOfAccess(first));
 }
 
@@ -33,7 +26,7 @@ void kernel::dropBarriersOfPrivateAccesses(ModuleOp module) {
     kernel.walk([&](Operation *op) {
       if (auto number = dyn_cast_or_null<IntegerAttr>(
               op->removeDiscardableAttr("triton.access"));
-          number && isa<LoadOp, StoreOp>(op)) {
+          number && isa<LoadOp, StoreOp, AtomicOp>(op)) {
         auto [entry, isNew] = accesses.try_emplace(number.getInt(), op);
         if (!isNew)
           entry->second = nullptr;

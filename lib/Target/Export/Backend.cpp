@@ -98,9 +98,12 @@ static int ptxVersionOf(const Module &module, const GpuTarget &target) {
       if (auto *call = dyn_cast<CallInst>(&instruction))
         if (auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
           StringRef text = code->getAsmString();
-          if (text.contains("mma.sync") && text.contains("e4m3"))
+          // There is no telling what an author's own text needs.
+          if (text.starts_with("// tile.inline_ptx") ||
+              (text.contains("mma.sync") && text.contains("e4m3")))
             version = std::max(version, 84);
-          if (text.contains("st.async"))
+          if (text.contains("st.async") || text.contains(".global.add.v") ||
+              text.contains(".global.add.noftz.v"))
             version = std::max(version, 81);
         }
   return version;

@@ -36,3 +36,12 @@ tile.kernel @barrier attributes {target = "sm_90a", warps = 4} {
   ^bb0(%team: i32):
   }
 }
+
+// -----
+
+tile.kernel @atomic attributes {target = "sm_90a", warps = 4} {
+^bb0(%address: i64):
+  // expected-error @+1 {{has a result that only one thread would get; run tile-infer-layouts first}}
+  %0 = tile.atomic load relaxed gpu %address : i64 -> i64
+  tile.store %0, %address : i64, i64
+}

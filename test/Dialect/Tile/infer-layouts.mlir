@@ -67,3 +67,24 @@ tile.kernel @conversions attributes {target = "sm_80", warps = 2} {
   // expected-remark @+1 {{goes through shared memory}}
   %2 = tile.with_layout #warps_swapped on %1 : tensor<64xi32>
 }
+
+// -----
+
+// A `while` may pass on other tiles than it takes, and each keeps one layout.
+// CHECK-LABEL: @while_of_tiles
+// CHECK: scf.while {{.*}} : (tensor<32xi32, #{{.*}}>) -> tensor<32xi64, #{{.*}}>
+// CHECK-NOT: tile.convert
+tile.kernel @while_of_tiles attributes {target = "sm_90a", warps = 1} {
+^bb0(%n: i32):
+  %x = tile.iota 0 : tensor<32xi32>
+  %goesOn = arith.trunci %n : i32 to i1
+  %last = scf.while (%narrow = %x) : (tensor<32xi32>) -> tensor<32xi64> {
+    %wide = arith.extsi %narrow : tensor<32xi32> to tensor<32xi64>
+    scf.condition(%goesOn) %wide : tensor<32xi64>
+  } do {
+  ^bb0(%wide: tensor<32xi64>):
+    %narrow = arith.trunci %wide : tensor<32xi64> to tensor<32xi32>
+    scf.yield %narrow : tensor<32xi32>
+  }
+  tile.store %last, %last : tensor<32xi64>, tensor<32xi64>
+}

@@ -202,3 +202,22 @@ tile.kernel @narrow_elements attributes {target = "sm_80", warps = 4} {
   // expected-error @+1 {{with by_element needs strides, and elements of 4 bytes}}
   tile.copy %address strides [%pitch, %one] bounds [%n, %n] to %to {by_element} : !tile.shared<8x8xf16>
 }
+
+// -----
+
+tile.kernel @one_index attributes {target = "sm_90a", warps = 4} {
+^bb0(%i: i32):
+  %buffer = tile.alloc : !tile.shared<8x8xf32>
+  // expected-error @+1 {{needs 2 indices, or none}}
+  %0 = tile.read %buffer[%i : i32] : !tile.shared<8x8xf32> -> f32
+}
+
+// -----
+
+tile.kernel @indices_of_another_shape attributes {target = "sm_90a", warps = 4} {
+^bb0(%i: i32):
+  %buffer = tile.alloc : !tile.shared<8x8xf32>
+  %j = tile.iota 0 : tensor<8xi32>
+  // expected-error @+1 {{cannot broadcast 'tensor<8xi32>' to [16]}}
+  %0 = tile.read %buffer[%i, %j : i32, tensor<8xi32>] : !tile.shared<8x8xf32> -> tensor<16xf32>
+}

@@ -10,19 +10,6 @@ tile.kernel @dense_constant attributes {target = "sm_90a", warps = 4} {
 
 // -----
 
-tile.kernel @while_of_tiles attributes {target = "sm_90a", warps = 4} {
-  %x = tile.iota 0 : tensor<32xi32>
-  %true = arith.constant true
-  // expected-error @+1 {{can carry only scalars in a tile.kernel}}
-  scf.while (%same = %x) : (tensor<32xi32>) -> () {
-    scf.condition(%true)
-  } do {
-    scf.yield %x : tensor<32xi32>
-  }
-}
-
-// -----
-
 tile.kernel @two_results attributes {target = "sm_90a", warps = 4} {
 ^bb0(%n: i32):
   // expected-error @+1 {{has several results, which a tile.kernel cannot lower}}

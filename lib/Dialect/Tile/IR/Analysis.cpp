@@ -168,6 +168,17 @@ GlobalAccess::GlobalAccess(Operation *op) {
     mask = store.getMask();
     widest = int64_t(store.getWidest());
     byColumns = store.getByColumns();
+  } else if (auto atomic = dyn_cast<AtomicOp>(op)) {
+    address = atomic.getAddress();
+    mask = atomic.getMask();
+    shape = shapeOf(atomic.getType());
+    bytes = elementBytes(atomic.getType());
+    // Only sums of floats come in vectors, and before Hopper only as f16x2.
+    Type element = getElementTypeOrSelf(atomic.getType());
+    bool sums = atomic.getKind() == AtomicKind::add && !element.isInteger();
+    widest = sums && gpuOf(op).isHopper() ? 16
+             : sums && element.isF16()    ? 4
+                                          : bytes;
   } else {
     auto copy = cast<CopyOp>(op);
     take(copy, copy.getDestination().getType());

@@ -59,7 +59,11 @@ struct SharedView {
 /// Checks that `view` leads back to an allocation, as SharedView assumes.
 LogicalResult verifyOrigin(Operation *op, Value view, bool allowPeer = false);
 
-/// The operands of `load`, `store` or `copy` that address global memory.
+/// Checks that those of `values` that are tiles broadcast to `shape`.
+LogicalResult verifyBroadcasts(Operation *op, ValueRange values, Shape shape);
+
+/// The operands of `load`, `store`, `atomic` or `copy` that address global
+/// memory.
 struct GlobalAccess {
   Value address, mask;
   ValueRange strides, bounds;
@@ -86,6 +90,9 @@ private:
   AxisInfos axes;
 };
 
+/// Whether several threads hold each element. A scalar has no layout, and every
+/// thread holds it.
+bool replicates(LayoutAttr layout);
 /// The layout that `operand` must have if its op works in `layout`.
 LayoutAttr requiredLayout(OpOperand &operand, LayoutAttr layout);
 /// `layout` if `op` can work in it, and else the nearest in which it can. An op

@@ -143,26 +143,32 @@ public:
 
 private:
   AxisInfos find(Value value);
-  AxisInfos carried(scf::ForOp loop, BlockArgument argument);
+  AxisInfos carried(LoopLikeOpInterface loop, BlockArgument argument);
   AxisInfo elementwise(Operation *op, size_t dimension);
 
   /// Nothing is known of what lies further back, which keeps the stack small.
   static constexpr int deepest = 512;
+  /// Each trial of a loop repeats those of the loops within it.
+  static constexpr int mostTrials = 4;
   DenseMap<Value, AxisInfos> known;
-  int depth = 0;
+  int depth = 0, trials = 0;
 };
 } // namespace
 
 /// Starts from the first values, and weakens them until an iteration keeps all.
-AxisInfos RampFinder::carried(scf::ForOp loop, BlockArgument argument) {
+AxisInfos RampFinder::carried(LoopLikeOpInterface loop,
+                              BlockArgument argument) {
+  if (trials == mostTrials)
+    return scattered(argument.getType());
   SmallVector<std::pair<BlockArgument, AxisInfos>> guesses;
   for (auto [each, first] :
-       llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs()))
+       llvm::zip(loop.getRegionIterArgs(), loop.getInits()))
     guesses.emplace_back(each, getElementTypeOrSelf(each).isInteger()
                                    ? of(first)
                                    : scattered(each.getType()));
   for (bool changed = true; std::exchange(changed, false);) {
     RampFinder trial = *this;
+    ++trial.trials;
     for (auto &[each, guess] : guesses)
       trial.known[each] = guess;
     for (auto &[each, guess] : guesses) {
@@ -238,7 +244,12 @@ AxisInfos RampFinder::find(Value value) {
   if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
     return uniform(type, powerIn(constant.getSExtValue()));
   if (auto argument = dyn_cast<BlockArgument>(value)) {
-    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+    Operation *owner = argument.getOwner()->getParentOp();
+    if (auto loop = dyn_cast<scf::WhileOp>(owner))
+      return argument.getOwner() == loop.getBeforeBody()
+                 ? carried(loop, argument)
+                 : of(loop.getResult(argument.getArgNumber()));
+    auto loop = dyn_cast<scf::ForOp>(owner);
     if (loop && argument == loop.getInductionVar())
       return either(of(loop.getLowerBound()), of(loop.getStep()));
     return loop ? carried(loop, argument) : scattered(type);
@@ -248,6 +259,8 @@ AxisInfos RampFinder::find(Value value) {
   unsigned index = cast<OpResult>(value).getResultNumber();
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return of(loop.getRegionIterArg(index));
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return of(loop.getConditionOp().getArgs()[index]);
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return either(of(branch.thenYield().getOperand(index)),
                   of(branch.elseYield().getOperand(index)));

@@ -8,7 +8,8 @@ kernel_tablegen(Dialect/Tile/IR/Tile.td
 
 kernel_library(KernelTileDialect
   SOURCES Analysis.cpp Expr.cpp Layout.cpp LayoutRules.cpp MatrixOps.cpp MemoryOps.cpp
-    AxisAnalysis.cpp DebugOps.cpp ShapeOps.cpp StructureOps.cpp Tile.cpp
+    AssemblyOps.cpp AtomicOps.cpp AxisAnalysis.cpp DebugOps.cpp ShapeOps.cpp
+    StructureOps.cpp Tile.cpp
   LINK KernelGpuTarget KernelPlanDialect MLIRMathDialect MLIRSCFDialect)
 # The passes, the lowering and the schedules share Analysis.h and Expr.h.
 target_include_directories(KernelTileDialect

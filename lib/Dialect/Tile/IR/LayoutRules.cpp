@@ -11,6 +11,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+bool tile::replicates(LayoutAttr layout) {
+  auto copies = [](Digit digit) { return digit.count > 1 && !digit.stride; };
+  return !layout || llvm::any_of(layout.getLane(), copies) ||
+         llvm::any_of(layout.getWarp(), copies);
+}
+
 Value tile::leadingValue(Operation *op) {
   Value value;
   if (isa<StoreOp, WriteOp, PrefetchOp, ReduceOp, ElementOp, AssertOp>(op))

@@ -72,9 +72,34 @@ static LogicalResult verifyTransfer(Operation *op, Type value,
   return success();
 }
 
+LogicalResult tile::verifyBroadcasts(Operation *op, ValueRange values,
+                                     Shape shape) {
+  for (Value value : values) {
+    if (!value || !isa<TensorType>(value.getType()))
+      continue;
+    if (!llvm::equal(
+            shapeOf(value.getType()), shape,
+            [](int64_t from, int64_t to) { return from == 1 || from == to; }))
+      return op->emitOpError("cannot broadcast ")
+             << value.getType() << " to [" << shape << "]";
+  }
+  return success();
+}
+
+static LogicalResult verifyIndices(ReadOp op) {
+  SharedType shared = op.getSource().getType();
+  if (std::ssize(op.getIndices()) != shared.getRank())
+    return op.emitOpError("needs ") << shared.getRank() << " indices, or none";
+  if (getElementTypeOrSelf(op.getType()) != shared.getElementType())
+    return op.emitOpError("cannot move ") << op.getType() << " from " << shared;
+  return verifyBroadcasts(op, op.getIndices(), shapeOf(op.getType()));
+}
+
 LogicalResult ReadOp::verify() {
   return failure(
-      failed(verifyTransfer(*this, getType(), getSource().getType())) ||
+      failed(getIndices().empty()
+                 ? verifyTransfer(*this, getType(), getSource().getType())
+                 : verifyIndices(*this)) ||
       failed(verifyOrigin(*this, getSource(), /*allowPeer=*/true)));
 }
 
@@ -94,16 +119,7 @@ static LogicalResult verifyGlobal(Operation *op, Type element) {
   if (access.strides.size() != needed || access.bounds.size() != needed)
     return op->emitOpError("needs ")
            << access.shape.size() << " strides and bounds";
-  for (Value value : {access.address, access.mask}) {
-    if (!value || !isa<TensorType>(value.getType()))
-      continue;
-    if (!llvm::equal(
-            shapeOf(value.getType()), access.shape,
-            [](int64_t from, int64_t to) { return from == 1 || from == to; }))
-      return op->emitOpError("cannot broadcast ")
-             << value.getType() << " to [" << access.shape << "]";
-  }
-  return success();
+  return verifyBroadcasts(op, {access.address, access.mask}, access.shape);
 }
 
 LogicalResult LoadOp::verify() {
@@ -112,15 +128,6 @@ LogicalResult LoadOp::verify() {
 
 LogicalResult StoreOp::verify() {
   return verifyGlobal(*this, getElementTypeOrSelf(getValue()));
-}
-
-LogicalResult AtomicAddOp::verify() {
-  if (!(*this)->getParentOfType<KernelOp>() ||
-      (teamWarps(*this) != 1 &&
-       !llvm::all_of((*this)->getUsers(), llvm::IsaPred<WriteOp>)))
-    return emitOpError(
-        "needs a team of one warp, unless only tile.write uses its result");
-  return success();
 }
 
 static LogicalResult requireAsyncCopy(Operation *op) {

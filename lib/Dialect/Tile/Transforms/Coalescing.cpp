@@ -1,7 +1,8 @@
 #include "Coalescing.h"
 
+#include "Carried.h"
 #include "Dialect/Tile/IR/Analysis.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -26,8 +27,10 @@ LayoutAttr tile::coalesced(Operation *op) {
   if (auto copy = dyn_cast<CopyOp>(op))
     return blockedLayout(op->getContext(), access.shape, access.inner(),
                          copy.pieceBytes() / access.bytes, teamWarps(op));
-  return coalesced(op, access.shape, access.inner(),
-                   std::gcd(access.contiguous(), access.aligned()));
+  int64_t vector = std::gcd(access.contiguous(), access.aligned());
+  if (isa<AtomicOp>(op))
+    vector = std::gcd(vector, access.widest / access.bytes);
+  return coalesced(op, access.shape, access.inner(), vector);
 }
 
 bool tile::isGather(Operation *op) {
@@ -36,6 +39,7 @@ bool tile::isGather(Operation *op) {
         return access.getStrides().empty() &&
                isa<TensorType>(access.getAddress().getType());
       })
+      .Case([](AtomicOp atomic) { return isa<TensorType>(atomic.getType()); })
       .Default(false);
 }
 
@@ -57,16 +61,6 @@ LayoutAttr tile::gatherLayout(Operation *gather, LayoutAttr layout) {
       2 * elements * access.bytes > gpuOf(gather).sharedBytes)
     return layout;
   return coalesced(gather);
-}
-
-/// The values that a loop or branch passes around as its result `index`.
-static SmallVector<Value> passedAround(Operation *op, unsigned index) {
-  SmallVector<Value> values{op->getResult(index)};
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    values.append({loop.getInitArgs()[index], loop.getRegionIterArg(index)});
-  for (Region &region : op->getRegions())
-    values.push_back(region.front().getTerminator()->getOperand(index));
-  return values;
 }
 
 /// A repeated scalar costs nothing in any layout, so it ties nothing together.
@@ -97,7 +91,8 @@ LayoutAttr GatherGroups::layoutFor(Value value) {
       int64_t vector = runLength(coalesced(op), access.inner());
       if (vector > widest && computeProduct(access.shape) == elements)
         std::tie(widest, leader) = {vector, op};
-    } else if (!op->hasTrait<OpTrait::Elementwise>() && !isa<ReshapeOp>(op)) {
+    } else if (!op->hasTrait<OpTrait::Elementwise>() &&
+               !isa<ReshapeOp, InlinePtxOp>(op)) {
       return;
     }
     add(op->getOperands());
@@ -107,21 +102,17 @@ LayoutAttr GatherGroups::layoutFor(Value value) {
   group.insert(value);
   for (size_t next = 0; next < group.size(); ++next) {
     Value each = group[next];
-    if (auto argument = dyn_cast<BlockArgument>(each))
-      add(passedAround(argument.getOwner()->getParentOp(),
-                       argument.getArgNumber() - 1));
-    else if (Operation *op = each.getDefiningOp(); op->getNumRegions())
-      add(passedAround(op, cast<OpResult>(each).getResultNumber()));
-    else
-      visit(op);
+    Carried carried = carriedAs(each);
+    add(carried.holders);
+    for (OpOperand *source : carried.sources)
+      add(source->get());
+    if (carried.holders.empty())
+      visit(each.getDefiningOp());
     for (OpOperand &use : each.getUses()) {
-      Operation *user = use.getOwner();
-      if (auto loop = dyn_cast<scf::ForOp>(user))
-        add(loop.getTiedLoopResult(&use));
-      else if (isa<scf::YieldOp>(user))
-        add(user->getParentOp()->getResult(use.getOperandNumber()));
+      if (Value holder = carriedFrom(use))
+        add(holder);
       else
-        visit(user);
+        visit(use.getOwner());
     }
   }
 

@@ -9,10 +9,10 @@ namespace mlir::tile {
 
 /// The widest vectors along `inner` that still give every thread some work.
 LayoutAttr coalesced(Operation *op, Shape shape, int64_t inner, int64_t vector);
-/// The layout that a load, store or copy would choose for itself.
+/// The layout that an access would choose for itself.
 LayoutAttr coalesced(Operation *access);
 
-/// Whether `op` is a load, store or copy with an address for each element.
+/// Whether `op` is an access with an address for each element.
 bool isGather(Operation *op);
 /// `layout`, unless a gather would waste so much of each sector in it that its
 /// own layout is worth a trip through shared memory.

@@ -3,11 +3,12 @@
 // layout; free ones are cloned, where they stand, for each layout in demand.
 
 #include "AcrossWarps.h"
+#include "Carried.h"
 #include "Coalescing.h"
 #include "Dialect/Tile/IR/Analysis.h"
+#include "ThroughShared.h"
 #include "kernel-mlir/Dialect/Tile/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <numeric>
@@ -51,14 +52,11 @@ static LayoutAttr fallback(Operation *user, Value value, GatherGroups &groups) {
   return coalesced(user, shape, inner, 16 / elementBytes(value.getType()));
 }
 
-/// The values that a loop or branch passes on as its result `index`.
-static SmallVector<OpOperand *, 2> incoming(Operation *op, unsigned index) {
-  SmallVector<OpOperand *, 2> sources;
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    sources.push_back(&loop.getInitArgsMutable()[index]);
-  for (Region &region : op->getRegions())
-    sources.push_back(&region.front().getTerminator()->getOpOperand(index));
-  return sources;
+/// Whether a copy of `op` would do more than give the same tile again.
+static bool cannotBeCloned(Operation *op) {
+  auto code = dyn_cast<InlinePtxOp>(op);
+  return isa<AtomicOp>(op) ||
+         (code && (!code.getPure() || code.getNumResults() > 1));
 }
 
 /// A free tile is rebuilt by recursion, so these ops, one in a thousand along
@@ -113,9 +111,8 @@ void Inference::anchor(Value value, LayoutAttr layout) {
   if (!layout || !anchored.try_emplace(value, layout).second)
     return;
   changed = true;
-  if (auto loop = value.getDefiningOp<scf::ForOp>())
-    anchored[loop.getRegionIterArg(cast<OpResult>(value).getResultNumber())] =
-        layout;
+  for (Value holder : carriedAs(value).holders)
+    anchored[holder] = layout;
 }
 
 /// The layout of an anchored op's leading value. It is decided once.
@@ -150,6 +147,12 @@ LayoutAttr Inference::forward(Operation *op, Force force) {
         spread ? spreadLayout(op, source) : nearestLegalLayout(op, source);
     return fitLayout(working[op], shape);
   }
+  if (auto atomic = dyn_cast<AtomicOp>(op)) {
+    for (Value value : atomic.getValues())
+      if (LayoutAttr layout = anchored.lookup(value))
+        return gatherLayout(op, layout);
+    return nullptr;
+  }
   if (isa<BroadcastOp, ConvertOp, LoadOp>(op))
     return nullptr;
   for (Value operand : op->getOperands()) {
@@ -169,19 +172,20 @@ LayoutAttr Inference::forward(Operation *op, Force force) {
 }
 
 void Inference::propagate(Operation *op, Force force) {
-  for (OpResult result : op->getResults()) {
+  for (auto [index, result] : llvm::enumerate(carriedBy(op))) {
     if (!isTile(result) || anchored.contains(result))
       continue;
     anchor(result, layoutOf(result.getType()));
-    unsigned index = result.getResultNumber();
     if (isa<WgmmaWaitOp>(op)) {
       anchor(result, anchored.lookup(op->getOperand(index)));
+    } else if (isa<InlinePtxOp>(op) && index > 0) {
+      anchor(result, anchored.lookup(op->getResult(0)));
     } else if (op->getNumRegions()) {
-      for (OpOperand *source : incoming(op, index))
+      for (OpOperand *source : carriedAs(result).sources)
         anchor(result, anchored.lookup(source->get()));
     } else {
       anchor(result, forward(op, force));
-      if (!breaks.contains(op))
+      if (!breaks.contains(op) && !cannotBeCloned(op))
         continue;
     }
     if (force == Force::Loops && !changed) {
@@ -255,15 +259,15 @@ void Inference::settleOperands(Operation *op, LayoutAttr layout) {
 
 /// Makes the operands of an anchored op agree with it.
 void Inference::settle(Operation *op) {
-  if (op->getNumRegions() || isa<WgmmaWaitOp>(op)) {
-    for (OpResult result : llvm::make_filter_range(op->getResults(), isTile)) {
-      unsigned index = result.getResultNumber();
-      if (isa<WgmmaWaitOp>(op))
-        demand(op->getOpOperand(index), anchored.lookup(result));
-      else
-        for (OpOperand *source : incoming(op, index))
-          demand(*source, anchored.lookup(result));
-    }
+  if (op->getNumRegions()) {
+    for (Value holder : carriedBy(op))
+      if (isTile(holder))
+        for (OpOperand *source : carriedAs(holder).sources)
+          demand(*source, anchored.lookup(holder));
+  } else if (isa<WgmmaWaitOp>(op)) {
+    for (OpResult result : llvm::make_filter_range(op->getResults(), isTile))
+      demand(op->getOpOperand(result.getResultNumber()),
+             anchored.lookup(result));
   } else if (isa<WithLayoutOp, ConvertOp>(op)) {
     LayoutAttr source =
         isa<ConvertOp>(op) ? anchored.lookup(op->getOperand(0)) : nullptr;
@@ -285,14 +289,10 @@ LogicalResult Inference::run() {
   SmallVector<Operation *> ops;
   kernel.getRegion().walk<WalkOrder::PreOrder>(
       [&](Operation *op) { ops.push_back(op); });
-  for (Operation *op : ops) {
-    if (isa<scf::WhileOp>(op) && (llvm::any_of(op->getOperands(), isTile) ||
-                                  llvm::any_of(op->getResults(), isTile)))
-      return op->emitOpError("can carry only scalars in a tile.kernel");
+  for (Operation *op : ops)
     if (op->getNumResults() > 1 && op->hasTrait<OpTrait::Elementwise>())
       return op->emitOpError(
           "has several results, which a tile.kernel cannot lower");
-  }
 
   breaks = breakLongChains(ops);
   auto sweep = [&](Force force) {
@@ -333,39 +333,6 @@ LogicalResult Inference::run() {
   return success();
 }
 
-/// Replaces `convert` by a write to shared memory and a read.
-static void convertThroughShared(ConvertOp convert) {
-  ImplicitLocOpBuilder b(convert.getLoc(), convert);
-  Type element = convert.getType().getElementType();
-  Type stored = element.isInteger(1) ? b.getI8Type() : element;
-  Coordinate shape(convert.getType().getShape());
-  if (shape.size() == 1)
-    shape.insert(shape.begin(), 1);
-  auto storable = [&](RankedTensorType type) {
-    return RankedTensorType::get(
-        shape, stored, reshapeLayout(layoutOf(type), type.getShape(), shape));
-  };
-  auto reshape = [&](Value value, RankedTensorType type) -> Value {
-    return value.getType() == type ? value : ReshapeOp::create(b, type, value);
-  };
-
-  RankedTensorType from = convert.getSource().getType(), to = convert.getType();
-  Value value = convert.getSource();
-  if (stored != element)
-    value = arith::ExtUIOp::create(b, from.clone(stored), value);
-  bool swizzle = shape.end()[-2] % 8 == 0 &&
-                 shape.back() * elementBytes(stored) % 128 == 0;
-  Value buffer =
-      AllocOp::create(b, SharedType::get(b.getContext(), shape, stored),
-                      swizzle ? 128 : 0, nullptr);
-  WriteOp::create(b, reshape(value, storable(from)), buffer);
-  value = reshape(ReadOp::create(b, storable(to), buffer), to.clone(stored));
-  if (stored != element)
-    value = arith::TruncIOp::create(b, to, value);
-  convert.replaceAllUsesWith(value);
-  convert.erase();
-}
-
 namespace {
 struct InferLayouts : tile::impl::InferLayoutsPassBase<InferLayouts> {
   using Base::Base;
@@ -376,6 +343,10 @@ struct InferLayouts : tile::impl::InferLayoutsPassBase<InferLayouts> {
           (splitAcrossWarps(kernel) &&
            failed(Inference(kernel, /*spread=*/false).run())))
         return signalPassFailure();
+      kernel.walk([](AtomicOp atomic) {
+        if (atomic.needsSharing())
+          shareResult(atomic);
+      });
       kernel.walk([&](ConvertOp convert) {
         LayoutAttr from = layoutOf(convert.getSource().getType()),
                    to = layoutOf(convert.getType());

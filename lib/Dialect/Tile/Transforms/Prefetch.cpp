@@ -60,8 +60,10 @@ bool tile::canPrefetch(LoadOp load) {
 
   // The loop may have written what a later iteration reads.
   auto mayWrite = [](Operation *op) -> WalkResult {
-    return failure(isa<StoreOp, TmaStoreOp, AtomicAddOp, BarrierOp, WaitOp,
-                       ClusterBarrierOp, CopyOp>(op));
+    if (auto code = dyn_cast<InlinePtxOp>(op))
+      return success(code.getPure());
+    return failure(isa<StoreOp, TmaStoreOp, AtomicOp, AtomicAddOp, BarrierOp,
+                       WaitOp, ClusterBarrierOp, CopyOp, AwaitPriorGridOp>(op));
   };
   auto isCostly = [](Operation *op) -> WalkResult {
     return failure(isa<MmaOp, WgmmaOp, ReadOp, WriteOp>(op));

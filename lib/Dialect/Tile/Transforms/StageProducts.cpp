@@ -243,7 +243,8 @@ static void rewrite(Product &product, bool chained) {
 static bool isScheduled(Value operand) {
   while (auto transpose = operand.getDefiningOp<TransposeOp>())
     operand = transpose.getSource();
-  return layoutOf(operand.getType()) || operand.getDefiningOp<ReadOp>();
+  auto read = operand.getDefiningOp<ReadOp>();
+  return layoutOf(operand.getType()) || (read && read.getIndices().empty());
 }
 
 void Stager::run(KernelOp kernel) {

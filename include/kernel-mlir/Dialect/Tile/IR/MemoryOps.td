@@ -61,13 +61,26 @@ def Tile_ReadOp : Tile_Op<"read", [MemoryEffects<[MemRead]>]> {
     A view of one element may be read as a scalar. The layout decides between
     `ldmatrix` and vectors.
 
+    With `indices`, one for each dimension of the view, each element comes from
+    the place that they give. They are scalars, or tiles that broadcast to the
+    result. One that is outside the view counts as the last.
+
     ```mlir
     %t = tile.read %view : !tile.shared<64x64xf16> -> tensor<64x64xf16>
+    %u = tile.read %view[%rows, %columns : tensor<8x64xi32>, tensor<1x64xi32>]
+        : !tile.shared<64x64xf16> -> tensor<8x64xf16>
     ```
   }];
-  let arguments = (ins Tile_SharedType:$source);
+  let arguments = (ins Tile_SharedType:$source,
+                       Variadic<AnyTypeOf<[I32, StaticShapeTensorOf<[I32]>]>>:$indices);
   let results = (outs Tile_Value:$result);
-  let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `->` type($result)";
+  let builders = [OpBuilder<(ins "Type":$result, "Value":$source), [{
+    build($_builder, $_state, result, source, ValueRange());
+  }]>];
+  let assemblyFormat = [{
+    $source (`[` $indices^ `:` type($indices) `]`)? attr-dict `:` qualified(type($source))
+    `->` type($result)
+  }];
   let hasVerifier = 1;
 }
 
@@ -156,22 +169,6 @@ def Tile_PrefetchOp : Tile_Op<"prefetch"> {
   }];
   let arguments = (ins StaticShapeTensorOf<[I64]>:$addresses);
   let assemblyFormat = "$addresses attr-dict `:` type($addresses)";
-}
-
-def Tile_AtomicAddOp : Tile_Op<"atomic_add"> {
-  let summary = "Adds to an integer in global memory, and returns what it was";
-  let description = [{
-    Done once for the team. In a team of several warps, the result may only be
-    written to shared memory. It orders nothing else.
-
-    ```mlir
-    %ticket = tile.atomic_add %address, %one
-    ```
-  }];
-  let arguments = (ins I64:$address, I32:$value);
-  let results = (outs I32:$result);
-  let assemblyFormat = "$address `,` $value attr-dict";
-  let hasVerifier = 1;
 }
 
 def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {

@@ -20,11 +20,29 @@ static constexpr std::pair<StringLiteral, StringLiteral> frames[] = {
         ^bb0(%address: i64):
           %t = tile.iota 0 : tensor<64x16xi32>
           %u = "tile.with_layout"(%t) {)",
-     "} : (tensor<64x16xi32>) -> tensor<64x16xi32> }"}};
+     "} : (tensor<64x16xi32>) -> tensor<64x16xi32> }"},
+    {R"(tile.kernel @f attributes {target = "sm_90a", warps = 4} {
+        ^bb0(%x: i32):
+          %y = "tile.inline_ptx"(%x) {)",
+     "} : (i32) -> f16 }"},
+    {R"(!m = memref<?x512xf16>
+        func.func @f(%x: !m) {
+          kernel.rows ins(%x : !m) outs(%x : !m) {)",
+     R"(} body {
+          ^bb0(%value: f32):
+            %sum = kernel.reduce add %value
+            kernel.results %sum : f32
+          }
+          return })"}};
+/// A word that chooses each frame after the first.
+static constexpr StringLiteral words[] = {"delta", "#tile", "constraints",
+                                          "row_tile"};
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   StringRef input(reinterpret_cast<const char *>(data), size);
-  size_t frame = input.contains("delta") ? 1 : input.contains("#tile") ? 2 : 0;
+  size_t frame = std::size(words);
+  while (frame && !input.contains(words[frame - 1]))
+    --frame;
   auto [before, after] = frames[frame];
   auto compilation = mlir::kernel::Compilation::create(
       (before + input + after).str(), {size % 2 ? "sm_80" : "sm_90a"});

@@ -49,6 +49,19 @@ static void checkCast(tensor::CastOp op) {
                                 from, to, d, extent));
 }
 
+/// Iterations that read and write one element are a reduction, whatever they
+/// are called. Fusion would believe the name.
+static void nameReductions(linalg::GenericOp op) {
+  SmallVector<Attribute> kinds(op.getIteratorTypes().getValue());
+  for (OpOperand &output : op.getDpsInitsMutable())
+    for (auto [loop, extent] : llvm::enumerate(op.getStaticLoopRanges()))
+      if (extent != 1 && op.payloadUsesValueFromOperand(&output) &&
+          !op.getMatchingIndexingMap(&output).isFunctionOfDim(loop))
+        kinds[loop] = linalg::IteratorTypeAttr::get(
+            op.getContext(), utils::IteratorType::reduction);
+  op.setIteratorTypesAttr(ArrayAttr::get(op.getContext(), kinds));
+}
+
 /// The extents that `op` asks for, or none if they are a tensor's data.
 static std::optional<SmallVector<Value>> extentsOf(ImplicitLocOpBuilder &b,
                                                    tensor::ReshapeOp op) {
@@ -131,9 +144,16 @@ static LogicalResult splitReshape(tensor::ReshapeOp op,
   return success();
 }
 
+/// The verifier allows others, on which the decomposition crashes.
+static bool hasOneFloatType(linalg::SoftmaxOp op) {
+  Type element = op.getInputOperandType().getElementType();
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) &&
+         element == op.getOutputOperandType().getElementType();
+}
+
 static LogicalResult expandSoftmax(linalg::SoftmaxOp op,
                                    PatternRewriter &rewriter) {
-  if (!op.hasPureTensorSemantics())
+  if (!op.hasPureTensorSemantics() || !hasOneFloatType(op))
     return failure();
   FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
   if (failed(results))
@@ -166,6 +186,7 @@ void kernel::legalizeTensors(Operation *root) {
   if (!root->walk(stop).wasInterrupted())
     return;
   root->walk(checkCast);
+  root->walk(nameReductions);
 
   MLIRContext *context = root->getContext();
   RewritePatternSet patterns(context);
@@ -190,6 +211,8 @@ static StringRef obstacleTo(Operation *op, bool isForGpu) {
     return "";
   if (isa<tensor::ReshapeOp>(op))
     return "its extents are a tensor's values, which the host never reads";
+  if (isa<linalg::SoftmaxOp>(op))
+    return "its input and output must both be f16, bf16, f32 or f64";
   auto stop = [](linalg::LinalgOp) { return WalkResult::interrupt(); };
   if (isForGpu && isa<LoopLikeOpInterface>(op) &&
       op->walk(stop).wasInterrupted())

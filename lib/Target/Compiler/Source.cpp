@@ -2,6 +2,7 @@
 
 #include "SourceText.h"
 #include "kernel-mlir/Registration.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -20,8 +21,16 @@ llvm::Error Source::parse(StringRef text, StringRef name) {
   if (!buffer)
     return buffer.takeError();
   files.AddNewSourceBuffer(std::move(*buffer), SMLoc());
-  parsed = parseSourceFile<ModuleOp>(files, &context);
-  return parsed ? llvm::Error::success() : takeError();
+  parsed = parseSourceFile<ModuleOp>(
+      files, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!parsed)
+    return takeError();
+  // The bodies of linalg's named ops are made without locations.
+  parsed->walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isa<UnknownLoc>(op->getLoc()) && op->getParentOp())
+      op->setLoc(op->getParentOp()->getLoc());
+  });
+  return succeeded(verify(*parsed)) ? llvm::Error::success() : takeError();
 }
 
 llvm::Error Source::runPasses(ModuleOp on,

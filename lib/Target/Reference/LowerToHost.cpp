@@ -140,6 +140,22 @@ Value restateMath(Operation *op) {
       .Default(Value());
 }
 
+/// Has a conversion between e4m3 and any type but f32 go through f32.
+void convertThroughF32(Operation *op) {
+  if (!isa<arith::ExtFOp, arith::TruncFOp>(op))
+    return;
+  Value value = op->getOperand(0);
+  std::array ends{value.getType(), op->getResultTypes().front()};
+  if (llvm::none_of(ends, llvm::IsaPred<Float8E4M3FNType>) ||
+      llvm::any_of(ends, llvm::IsaPred<Float32Type>))
+    return;
+  IRRewriter b(op);
+  for (Type type : {Type(b.getF32Type()), ends[1]})
+    value = convertScalarToDtype(b, op->getLoc(), value, type,
+                                 /*isUnsignedCast=*/false);
+  b.replaceOp(op, value);
+}
+
 /// Upstream's lowering takes only one dynamic extent from each dimension.
 Value restateExpansion(memref::ExpandShapeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -176,6 +192,7 @@ struct Legalize : PassWrapper<Legalize, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
+    getOperation().walk(convertThroughF32);
     IRRewriter rewriter(&getContext());
     getOperation().walk([&](Operation *op) {
       if (auto math = dyn_cast<arith::ArithFastMathInterface>(op))

@@ -104,3 +104,11 @@ func.func @short_constant(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %y : tensor<4xf32>
 }
 {-# dialect_resources: { builtin: { w: "0x040000000000803F" } } #-}
+
+// -----
+
+func.func @softmax_of_integers(%x: tensor<8x64xi8>) -> tensor<8x64xi8> {
+  // expected-error @+1 {{linalg.softmax cannot run: its input and output must both be f16, bf16, f32 or f64}}
+  %y = linalg.softmax dimension(1) ins(%x : tensor<8x64xi8>) outs(%x : tensor<8x64xi8>) -> tensor<8x64xi8>
+  return %y : tensor<8x64xi8>
+}

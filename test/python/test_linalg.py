@@ -216,3 +216,29 @@ def test_large_weights_stay_out_of_the_cache(cache: Path) -> None:
     x, weights = halves((3, 4096), (2100, 4096))
     assert launches(km.compile(with_weights(weights)), x) == ["gemm"]
     assert 0 < sum(path.stat().st_size for path in cache.rglob("*")) < weights.nbytes / 10
+
+
+@pytest.mark.parametrize("on_reference", [False, True])
+@pytest.mark.parametrize(("step", "least"), [(1, 7), (3, 13)])
+def test_a_slice_must_lie_within_a_dynamic_extent(step: int, least: int, on_reference: bool) -> None:
+    module = km.compile(f"""
+func.func @main(%x: tensor<?x8xf32>) -> tensor<4x8xf32> {{
+  %rows = tensor.extract_slice %x[3, 0] [4, 8] [{step}, 1] : tensor<?x8xf32> to tensor<4x8xf32>
+  %y = math.absf %rows : tensor<4x8xf32>
+  return %y : tensor<4x8xf32>
+}}""")
+    x = torch.randn(least, 8, device="cpu" if on_reference else None)
+    with km.options(**({"backend": "reference"} if on_reference else {})):
+        assert torch.equal(module(x), x[3::step][:4].abs())
+        with pytest.raises(ValueError, match=r"a slice of tensor<\?x8xf32> must lie within its dimension 0"):
+            module(x[:-1])
+
+
+def test_a_chain_too_long_for_one_kernel_is_cut_into_equal_ones() -> None:
+    rows, count = "tensor<?x256xf32>", 3000
+    steps = "\n".join(f"%v{i + 1} = arith.addf %v{i}, %v0 : {rows}" for i in range(count))
+    module = km.compile(f"func.func @main(%v0: {rows}) -> {rows} {{\n{steps}\nreturn %v{count} : {rows}\n}}")
+    x = torch.randint(-4, 5, (3, 256)).float()
+    assert torch.equal(module(x), x * (count + 1))
+    names = [kernel.name for kernel in km.inspect(module, x).kernels]
+    assert len(set(names)) <= 4 < len(names) < 30

@@ -19,6 +19,9 @@ def KernelConfigurePass : SchedulePass<"kernel-configure"> {
 
 def KernelToTilePass : SchedulePass<"kernel-to-tile"> {
   let summary = "Replace each configured op by tile.kernel ops and their launches";
+  let description = [{
+    Ops that come to equal kernels share one, which has the first one's locations.
+  }];
 }
 
 #endif // KERNEL_MLIR_CONVERSION_KERNELTOTILE_TD

@@ -1,3 +1,4 @@
+#include "EqualKernels.h"
 #include "kernel-mlir/Conversion/KernelToTile.h"
 #include "kernel-mlir/Dialect/Kernel/IR/Family.h"
 #include "kernel-mlir/Dialect/Tile/IR/Tile.h"
@@ -91,11 +92,17 @@ struct ToTile : kernel::impl::KernelToTilePassBase<ToTile> {
   using Base::Base;
 
   void runOnOperation() override {
-    auto rewrite = [](ScheduleBuilder &b, KernelOpInterface op) {
-      LogicalResult result = op.schedule(b);
-      if (succeeded(result))
-        op->erase();
-      return result;
+    EqualKernels kernels;
+    auto rewrite = [&](ScheduleBuilder &b, KernelOpInterface op) {
+      Operation *before = op->getPrevNode();
+      if (failed(op.schedule(b)))
+        return failure();
+      for (Operation *made = before ? before->getNextNode()
+                                    : &op->getBlock()->front();
+           made != op; made = made->getNextNode())
+        made->walk([&](plan::LaunchOp launch) { kernels.merge(launch); });
+      op->erase();
+      return success();
     };
     if (failed(forEachOp(getOperation(), target, rewrite)))
       signalPassFailure();

@@ -18,7 +18,8 @@ static LogicalResult joinProduct(RowsOp op, PatternRewriter &rewriter) {
   for (Value made : op.getInputs()) {
     auto gemm = made.getDefiningOp<GemmOp>();
     if (!gemm || gemm->getBlock() != op->getBlock() || made == out ||
-        !llvm::all_equal(made.getUsers()) || shapeOf(made) != shapeOf(out) ||
+        areTooLongToFuse(gemm, op) || !llvm::all_equal(made.getUsers()) ||
+        shapeOf(made) != shapeOf(out) ||
         gemm.getExtras().size() + op.getInputs().size() > extrasLimit + 1)
       continue;
     FusedBody body(rewriter.getFusedLoc({gemm.getLoc(), op.getLoc()}),

@@ -5,6 +5,7 @@
 #include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Dialect/Plan/IR/Plan.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -47,6 +48,42 @@ static void checkCast(tensor::CastOp op) {
                   llvm::formatv("the module casts {0} to {1}, so its dimension "
                                 "{2} must be {3}",
                                 from, to, d, extent));
+}
+
+/// The verifier checks a slice only where all is static.
+static void checkSlice(Operation *op) {
+  if (!isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op))
+    return;
+  auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
+  Value whole = op->getOperand(isa<tensor::InsertSliceOp>(op));
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto index = [&](OpFoldResult x) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), x);
+  };
+  for (auto [d, offset, size, step] :
+       llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes(),
+                       slice.getMixedStrides())) {
+    auto require = [&, d = d](Value low, Value high) {
+      Value holds =
+          b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sle, low, high);
+      if (!matchPattern(holds, m_One()))
+        cf::AssertOp::create(
+            b, holds,
+            llvm::formatv("a slice of {0} must lie within its dimension {1}",
+                          whole.getType(), d)
+                .str());
+    };
+    Value zero = index(b.getIndexAttr(0)), one = index(b.getIndexAttr(1));
+    Value span = index(size);
+    if (!isOneInteger(step))
+      span = b.createOrFold<arith::AddIOp>(
+          b.createOrFold<arith::MulIOp>(
+              b.createOrFold<arith::SubIOp>(span, one), index(step)),
+          one);
+    require(zero, index(offset));
+    require(span, b.createOrFold<arith::SubIOp>(
+                      b.createOrFold<tensor::DimOp>(whole, d), index(offset)));
+  }
 }
 
 /// Iterations that read and write one element are a reduction, whatever they
@@ -186,6 +223,7 @@ void kernel::legalizeTensors(Operation *root) {
   if (!root->walk(stop).wasInterrupted())
     return;
   root->walk(checkCast);
+  root->walk(checkSlice);
   root->walk(nameReductions);
 
   MLIRContext *context = root->getContext();

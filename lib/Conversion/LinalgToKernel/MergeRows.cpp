@@ -4,6 +4,7 @@
 
 #include "FromLinalg.h"
 
+#include "../../Family/Activation/Patterns.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -46,6 +47,7 @@ static bool canMerge(const Work &producer, const Work &consumer) {
   Operation *first = producer.op, *second = consumer.op;
   if ((!isa<RowsOp>(first) && !isa<RowsOp>(second)) ||
       first->getBlock() != second->getBlock() ||
+      areTooLongToFuse(first, second) ||
       first->getNumOperands() + second->getNumOperands() > operandLimit ||
       shapeOf(producer.outs()[0]).drop_back() !=
           shapeOf(consumer.outs()[0]).drop_back())

@@ -16,6 +16,14 @@ namespace mlir::kernel {
 /// Each extra costs a schedule registers and loads.
 inline constexpr size_t extrasLimit = 6;
 
+/// A region is unrolled over a tile, and copied at each fusion.
+inline bool areTooLongToFuse(Operation *first, Operation *second) {
+  int64_t ops = 0;
+  for (Operation *each : {first, second})
+    each->walk([&](Operation *) { ++ops; });
+  return ops > 256;
+}
+
 inline ShapedType typeOf(Value value) {
   return cast<ShapedType>(value.getType());
 }
@@ -96,7 +104,7 @@ template <typename OpT, typename ConsumerT>
 OpT soleProducer(Value value, ConsumerT consumer) {
   auto producer = value.getDefiningOp<OpT>();
   if (!producer || producer->getBlock() != consumer->getBlock() ||
-      value == consumer.getOut() ||
+      value == consumer.getOut() || areTooLongToFuse(producer, consumer) ||
       producer.getExtras().size() + consumer.getExtras().size() > extrasLimit ||
       !llvm::all_of(value.getUsers(),
                     [&](Operation *user) { return user == consumer; }))

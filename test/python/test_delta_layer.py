@@ -1,6 +1,7 @@
 """`gated_delta_layer` beside the three ops that it stands for."""
 
 import math
+import random
 from typing import Any
 
 import kernel_mlir as km
@@ -45,7 +46,7 @@ def in_steps(x: Arguments, **sequences: Any) -> torch.Tensor:
         return km.rms_norm(o, x["norm_weight"], 1e-3, gate=x["z"].nan_to_num())
 
 
-def check(x: Arguments, lengths: list[int], launches: int) -> None:
+def check(x: Arguments, lengths: list[int], launches: int | None) -> None:
     """The second sequence is padding, and full of NaN. The last starts from zero."""
     sequences = {
         "cu_seqlens": offsets(lengths),
@@ -64,8 +65,8 @@ def check(x: Arguments, lengths: list[int], launches: int) -> None:
     assert torch.equal(x["conv_state"].cpu(), host["conv_state"])
     assert_close(x["state"].cpu(), host["state"].double(), 1e-3 if x["state"].dtype == F32 else 4e-3)
     report = km.inspect(km.gated_delta_layer, **x, **sequences, pad_index=0, eps=1e-3)
-    assert len(report.kernels) == launches
-    assert (report.workspace_bytes == 0) == (launches == 1)
+    assert launches in (None, len(report.kernels))
+    assert (report.workspace_bytes == 0) == (len(report.kernels) == 1)
 
 
 @pytest.mark.parametrize("lengths", [[1, 1, 1, 1], [3, 1, 0, 0], [0, 0, 2, 2]], ids=str)
@@ -91,6 +92,15 @@ def test_decoding_other_heads(
 def test_decoding_in_each_kind_of_cluster(group: int, sm_count: int, lengths: list[int]) -> None:
     with km.options(backend="simulator", target="sm_90a", sm_count=sm_count, ordering="random"):
         check(draw(4, heads=(1, group), sizes=(64, 128)), lengths, launches=1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_drawn_layers(ptx_backend: str, seed: int) -> None:
+    rng = random.Random(seed)
+    lengths = [rng.choice([0, 1, 1, 3, 70][: 4 + seed % 2]) for _ in range(3)] + [1]
+    heads, sizes = rng.choice([(1, 1), (1, 2), (2, 4), (1, 3)]), (rng.choice([32, 64]), rng.choice([32, 96]))
+    with km.options(sm_count=rng.choice([1, 4, 16])):
+        check(draw(sum(lengths), heads, sizes, rng.randint(2, 4)), lengths, None)
 
 
 def test_other_calls_take_a_launch_for_each_step(ptx_backend: str) -> None:

@@ -11,8 +11,11 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 build=${KERNEL_BUILD_DIR:-$root/build}
 venv=$build/venv
-# The tests run on the tvm-ffi of requirements.txt, and some of them again on this one.
-newest_tvm_ffi=0.1.16
+# The tests run on the tvm-ffi and the Triton of requirements.txt, and some of them again on these.
+newest_tvm_ffi=apache-tvm-ffi==0.1.16
+newest_triton=triton==3.9.0
+# The Triton translator is tested on its kernels. It stays out of the venv, where transformers would use it.
+fla=(fla-core==0.6.2 einops==0.8.2)
 # Hopper's kernels are assembled with the oldest ptxas that runs them at full speed, and the newest.
 assemblers=(nvidia-cuda-nvcc-cu12==12.4.131 nvidia-cuda-nvcc==13.5.37)
 with_tests=$([ "${1:-}" = --tests ] && echo ON || echo OFF)
@@ -96,6 +99,17 @@ install_pytorch() {
 
 site_packages() { "$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
+# Takes a folder, and the packages that it is to hold.
+install_apart() {
+  local folder=$1
+  shift
+  [ "$(cat "$folder/installed.txt" 2>/dev/null)" != "$*" ] || return 0
+  say "Installing with pip in $folder: $*"
+  rm -rf "$folder"
+  PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q --no-deps --target "$folder" "$@"
+  echo "$*" >"$folder/installed.txt"
+}
+
 make_python_environment() {
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "python3 must be 3.10 or later"
   has_module "$venv/bin/python" torch || install_pytorch
@@ -104,20 +118,15 @@ make_python_environment() {
     PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q -r "$root/scripts/requirements.txt"
     cp "$root/scripts/requirements.txt" "$venv"
   fi
-  if [ "$with_tests" = ON ] && [ ! -d "$venv/newest-tvm-ffi/apache_tvm_ffi-$newest_tvm_ffi.dist-info" ]; then
-    say "Installing with pip in $venv/newest-tvm-ffi: apache-tvm-ffi==$newest_tvm_ffi"
-    rm -rf "$venv/newest-tvm-ffi"
-    PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q --no-deps --target "$venv/newest-tvm-ffi" \
-      "apache-tvm-ffi==$newest_tvm_ffi"
+  if [ "$with_tests" = ON ]; then
+    install_apart "$venv/newest-tvm-ffi" "$newest_tvm_ffi"
+    [ "$(uname)" != Linux ] || install_apart "$venv/newest-triton" "$newest_triton"
+    install_apart "$venv/fla" "${fla[@]}"
+    for assembler in "${assemblers[@]}"; do
+      install_apart "$build/assemblers/${assembler#*==}" "$assembler"
+    done
+    "$venv/bin/python" "$root/scripts/engines.py" "$build/engines"
   fi
-  for assembler in "${assemblers[@]}"; do
-    if [ "$with_tests" = ON ] && [ ! -d "$build/assemblers/${assembler#*==}" ]; then
-      say "Installing with pip in $build/assemblers: $assembler"
-      PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install -q --no-deps \
-        --target "$build/assemblers/${assembler#*==}" "$assembler"
-    fi
-  done
-  [ "$with_tests" = OFF ] || "$venv/bin/python" "$root/scripts/engines.py" "$build/engines"
   echo "$build/python" >"$(site_packages)/kernel_mlir.pth"
 }
 

@@ -23,6 +23,8 @@ import tomllib
 import torch
 import triton_support
 
+from benchmarks import triton_interpreter
+
 ROOT = Path(__file__).resolve().parents[2]
 ENGINES = Path(
     os.environ.get("KERNEL_ENGINES_DIR", Path(os.environ.get("KERNEL_BUILD_DIR", ROOT / "build"), "engines"))
@@ -59,7 +61,7 @@ def prepare_process() -> None:
     if DEVICE == "cpu":
         # vLLM keeps Triton with no driver only if the devices are hidden.
         os.environ.update(TRITON_INTERPRET="1", CUDA_VISIBLE_DEVICES="")
-        triton_support.mend_interpreter()
+        triton_interpreter.mend()
         importlib.import_module("kernel_mlir").set_options(backend="simulator")
     triton_support.skip_tuning()
     # Unless the machine has its own, only torchvision's Python is installed, and it expects these of its library.

@@ -25,9 +25,7 @@ class Block(NamedTuple):
 
 
 def blocks(page: Path) -> list[Block]:
-    """All but those marked `<!-- not run -->`."""
-    found = re.findall(r"(?ms)^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", page.read_text())
-    return [Block(language, text) for skipped, language, text in found if not skipped]
+    return [Block(*found) for found in re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", page.read_text())]
 
 
 def shell(command: str, folder: Path, given: str = "") -> str:

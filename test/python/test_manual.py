@@ -46,20 +46,33 @@ def usual_names() -> dict[str, Any]:
     shapes |= {"q": (70, 2, 64), "k": (70, 2, 64), "v": (70, 4, 64), "logits": (8, 100)}
     names: dict[str, Any] = {name: torch.randn(shape).half() / 8 for name, shape in shapes.items()}
     names |= {"g": torch.rand(70, 4), "beta": torch.rand(70, 4), "cu_seqlens": torch.tensor([0, 30, 70])}
-    return names | {"torch": torch, "km": km, "kernel_mlir": km, "layer": km.silu_and_mul}
+    return names | {"__name__": "example", "torch": torch, "km": km, "kernel_mlir": km, "layer": km.silu_and_mul}
+
+
+def small_checkpoint(folder: Path) -> Path:
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=32, **sizes)).save_pretrained(folder)
+    return folder
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
-def test_the_python_on_a_page_runs(page: Path, simulator: None, cache: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_python_on_a_page_runs(
+    page: Path, simulator: None, cache: Path, monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+) -> None:
     """On the host. Examples at a model's real sizes are compiled, and not launched."""
     monkeypatch.chdir(ROOT)
     monkeypatch.setattr(km._autotune, "_candidates", lambda *_: [{"m": 64, "n": 64}])
     names = usual_names()
-    for text in (block.text for block in blocks(page) if block.language == "python"):
+    for number, text in enumerate(block.text for block in blocks(page) if block.language == "python"):
         if is_signatures(text):
             check_signatures(text)
             continue
-        code = compile(text.replace('"cuda"', '"cpu"').replace(".cuda()", ""), page.name, "exec")
+        if "from_pretrained(checkpoint" in text:
+            names["checkpoint"] = small_checkpoint(tmp_path / "model")
+        # Triton reads a kernel from its file.
+        (path := tmp_path / f"example{number}.py").write_text(text.replace('"cuda"', '"cpu"').replace(".cuda()", ""))
+        code = compile(path.read_text(), path, "exec")
         if re.search(r"\b\d{4,}\b", text):
             km.warmup(exec, code, dict(names))
         else:

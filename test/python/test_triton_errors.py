@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import kernel_mlir as km
 import numpy as np
 import pytest
 import torch
+from kernel_mlir.triton import _importer, _ordering
 
 triton = pytest.importorskip("triton")
 import triton.language as tl  # noqa: E402
@@ -32,23 +34,17 @@ def line_of(module: Any, text: str) -> str:
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("tl.atomic_add(p + i, x)", "tl.atomic_add is not supported"),
-        ("tl.atomic_cas(p.to(tl.pointer_type(tl.int32)), 0, 1)", "tl.atomic_cas is not supported"),
-        ("while n > 0: n -= tl.load(p).to(tl.int32); x += 1", "while is not supported"),
-        ('tl.device_print("x", x)', "tl.device_print is not supported"),
+        ('tl.device_print("x", x, hex=True)', "tl.device_print with hex=True is not supported"),
         ("x = tl.histogram(i, 64).to(tl.float32)", "tl.histogram is not supported"),
-        ("x = tl.gather(x, i // 2, 0)", "tl.gather is not supported"),
-        ("x = tl.cumprod(x, 0)", "tl.cumprod with a function other than a sum"),
-        ("x = tl.sort(x)", "tl.sort on a tile of 6 dimensions"),
+        ("x = x.reshape(2, 2, 2, 2, 4).permute(1, 0, 2, 3, 4).reshape(64)", "tl.trans on a tile of 5 dimensions"),
         ("x = libdevice.j0(x)", "__nv_j0f is not supported"),
         ("x = tl.exp(x.to(tl.float64)).to(tl.float32)", "a cast on tl.float64 is not supported"),
         ("x = x.to(tl.float8e5).to(tl.float32)", "a cast on tl.float8e5 is not supported"),
         ('x = x.to(tl.float16, "rtz").to(tl.float32)', '"rtz" is not supported'),
-        ("x += tl.load(p, volatile=True)", "tl.load with volatile=True is not supported"),
-        ('x = tl.inline_asm_elementwise("", "=r,r", [x], tl.float32, True, 1)', "tl.inline_asm_elementwise is not"),
-        ("x = tl.sum(tl.dot(m.to(tl.int8), m.to(tl.int8)), 0).to(tl.float32)", "tl.dot of integers is not"),
-        ("x = tl.sum(tl.dot(m[None], m[None]).reshape(64, 64), 0)", "tl.dot of batches of matrices is not"),
-        ('x = tl.sum(tl.dot(m, m, input_precision="tf32x3"), 0)', 'tl.dot with input_precision="tf32x3"'),
+        (
+            "b = tl.load(p + i[:, None] + tl.arange(0, 1024)).to(tl.int8); x += tl.sum(tl.dot(b, b.T), 0)",
+            "tl.dot of integers along more than 512 elements is not",
+        ),
         ("x = x + tl.arange(0, 32)", "Triton refuses this kernel"),
         ("x = tl.no_such_function(x)", "no_such_function"),
         ("for y in [x]: x += y", "Triton refuses this kernel"),
@@ -64,8 +60,8 @@ def test_refusals_give_the_name_and_the_line(load_triton: Callable[[str], Any], 
 
 
 def test_a_refusal_in_a_helper_also_gives_its_caller(load_triton: Callable[[str], Any]) -> None:
-    module = load_triton("def helper(p):\n    tl.atomic_xchg(p, 1)\ndef f(p):\n    helper(p + 1)")
-    expected = f"{line_of(module, 'xchg')} error: tl.atomic_xchg .*{line_of(module, 'p + 1')} note: called from here"
+    module = load_triton("def helper(p):\n    tl.device_print('', p, hex=True)\ndef f(p):\n    helper(p + 1)")
+    expected = f"{line_of(module, 'hex')} error: tl.device_print .*{line_of(module, 'p + 1')} note: called from here"
     with pytest.raises(km.CompileError, match=re.compile(expected, re.DOTALL)):
         km.triton.translate(module.f, ["*i32"])
 
@@ -93,7 +89,8 @@ def test_the_compilers_own_errors_point_at_python(
     ("arguments", "settings", "kind", "message"),
     [
         ((len, []), {}, TypeError, "must be a @triton.jit function"),
-        ((triton.heuristics({})(fill), []), {}, TypeError, "Heuristics, which is not supported; pass fn.fn"),
+        ((fill, ["*fp32", "fp32", "i32"]), {"maxnreg": 8}, ValueError, "maxnreg is 8; it must be from 16 to 256"),
+        ((fill, ["*fp32", "fp32", "i32"]), {"launch_pdl": "no"}, TypeError, "launch_pdl has type str"),
         ((fill, "*fp32"), {}, TypeError, "signature has type str"),
         ((fill, ["*fp32"]), {}, ValueError, "needs one for each of out, value, count"),
         ((fill, {"out": "*fp32", "value": "fp32"}), {}, ValueError, "count needs a type in signature"),
@@ -130,7 +127,8 @@ OUT = torch.zeros(64)
         ((1,), (OUT, 2), {}, TypeError, "needs a value for count"),
         ((1,), (OUT, 2, 3, 64, 5), {}, TypeError, "takes 4 arguments, but got 5"),
         ((1,), (OUT, 2, 3), {"value": 2}, TypeError, "got value twice"),
-        ((1,), (OUT, 2, 3), {"num_ctas": 2}, TypeError, "num_ctas is no parameter"),
+        ((1,), (OUT, 2, 3), {"num_ctas": 2}, ValueError, "num_ctas is 2; it must be 1"),
+        ((1,), (OUT, 2, 3), {"waves_per_eu": 2}, TypeError, "waves_per_eu is no parameter"),
         ((1,), (OUT, "2", 3), {}, TypeError, "value has type str"),
         ((1,), (OUT, {}, 3), {}, TypeError, "value has type dict"),
         ((1,), (OUT, 2**64, 3), {}, ValueError, "must fit in i32 or i64 or u64"),
@@ -186,6 +184,14 @@ def test_only_a_new_class_of_arguments_compiles(cache: Path) -> None:
     assert out[0].signbit()
 
 
+def test_a_grid_may_hold_a_tensor_that_changes() -> None:
+    kernel, blocks, out = km.triton.compile(fill), torch.tensor(1), torch.zeros(128)
+    for expected in (64, 128):
+        kernel[(blocks,)](out, 1.0, 128)
+        assert out.sum() == expected
+        blocks += 1
+
+
 def test_numpy_arrays() -> None:
     out = np.zeros(5, np.int16)
     km.triton.compile(fill)[(1,)](out, np.int64(7), count=4)
@@ -219,3 +225,25 @@ def test_a_long_unrolled_chain_needs_little_stack(load_triton: Callable[[str], A
     finally:
         threading.stack_size(previous)
     assert text.count("arith.muli") >= 3000
+
+
+def test_ordering_takes_time_in_proportion_to_the_accesses(
+    load_triton: Callable[[str], Any], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    source = "def f(p, N: tl.constexpr):\n    for i in tl.static_range(N):\n        tl.store(p + i, 1.0)"
+    monkeypatch.setattr(_ordering, "meeting", counted := mock.Mock(wraps=_ordering.meeting))
+    comparisons = []
+    for count in (128, 1280):
+        counted.reset_mock()
+        km.triton.translate(load_triton(source).f, ["*fp32"], {"N": count})
+        comparisons.append(counted.call_count)
+    assert comparisons[0] < comparisons[1] <= 10 * comparisons[0]
+
+
+def test_a_kernel_that_unrolls_too_far_is_refused(
+    load_triton: Callable[[str], Any], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(_importer, "_MOST_LINES", 100)
+    module = load_triton("def f(p):\n    for i in tl.static_range(99):\n        tl.store(p + i, 1.0)")
+    with pytest.raises(km.CompileError, match="in a kernel that unrolls to more than 100 ops"):
+        km.triton.translate(module.f, ["*fp32"])

@@ -286,6 +286,7 @@ def test_a_matmul_of_descriptors_is_pipelined() -> None:
     assert report.target != "sm_90a" or "tile.copy_wait 2" in report.mlir
 
 
+@pytest.mark.skipif(triton.__version__.startswith("3.9."), reason="Triton has removed them")
 def test_block_pointers() -> None:
     @triton.jit
     def kernel(x, out, rows, columns):
@@ -321,7 +322,10 @@ def test_dot_of_each_type_and_of_small_tiles(dtype: torch.dtype, m: int, n: int,
     assert "mma" in km.inspect(run, kernel, a, b, out, m, n, k).ptx
 
 
-@pytest.mark.parametrize(("precision", "least", "most"), [("tf32", 1e-5, 2e-3), ("ieee", 0, 3e-7)])
+@pytest.mark.parametrize(
+    ("precision", "least", "most"),
+    [("tf32", 1e-5, 2e-3), ("ieee", 0, 3e-7), ("tf32x3", 0, 1e-6), ("bf16x3", 1e-6, 2e-5), ("bf16x6", 0, 1e-6)],
+)
 def test_dot_of_f32_has_the_precision_asked_for(precision: str, least: float, most: float) -> None:
     @triton.jit
     def kernel(a, b, out, PRECISION: tl.constexpr):
@@ -332,6 +336,47 @@ def test_dot_of_f32_has_the_precision_asked_for(precision: str, least: float, mo
     run(kernel, a, b, out, precision)
     expected = a.double() @ b.double()
     assert least < (out - expected).norm() / expected.norm() < most
+
+
+@pytest.mark.parametrize("precision", ["tf32x3", "bf16x3", "bf16x6"])
+def test_dot_in_parts_keeps_infinity_and_nan(every_target: str, precision: str) -> None:
+    @triton.jit
+    def kernel(a, b, out, PRECISION: tl.constexpr):
+        at = matrix(out, 16, 16)
+        tl.store(at, tl.dot(tl.load(matrix(a, 16, 16)), tl.load(matrix(b, 16, 16)), tl.load(at), PRECISION))
+
+    a, b, out = integers(16, 16, dtype=torch.float32), torch.ones(16, 16), torch.ones(16, 16)
+    a[1, 2], a[3, 4] = -math.inf, math.nan
+    a.view(torch.int32)[5, 6] = 0x7FFFFFFF
+    run(kernel, a, b, out, precision)
+    assert_same(out, a.double().sum(1, keepdim=True).expand(16, 16) + 1)
+
+
+def test_dot_of_bytes_is_exact(every_target: str) -> None:
+    @triton.jit
+    def kernel(a, b, out):
+        at = matrix(out, 32, 16)
+        tl.store(at, tl.dot(tl.load(matrix(a, 32, 512)), tl.load(matrix(b, 512, 16)), tl.load(at), out_dtype=tl.int32))
+
+    a, b = integers(32, 512, dtype=torch.int8, most=127), integers(512, 16, dtype=torch.int8, most=127)
+    a[0], b[:, 0], b[0, 0] = -128, -128, 1
+    a[0, 0], out = 1, torch.full((32, 16), 2**30 + 1, dtype=torch.int32)
+    run(kernel, a, b, out)
+    assert_same(out, a.double() @ b.double() + 2**30 + 1)
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_dot_of_batches(batch: int) -> None:
+    @triton.jit
+    def kernel(a, b, out, B: tl.constexpr):
+        each = tl.arange(0, B)[:, None, None] * 512
+        product = tl.dot(tl.load(matrix(a, 16, 32)[None] + each), tl.load(matrix(b, 32, 16)[None] + each))
+        tl.store(matrix(out, 16, 16)[None] + each // 2, product)
+
+    a, b = integers(batch, 16, 32, dtype=torch.half), integers(batch, 32, 16, dtype=torch.half)
+    out = torch.zeros(batch, 16, 16)
+    run(kernel, a, b, out, batch)
+    assert_same(out, a.double() @ b.double())
 
 
 def test_two_products_share_an_operand_in_a_persistent_loop() -> None:

@@ -96,6 +96,17 @@ def random_step(rng: random.Random, x: torch.Tensor) -> tuple[str, torch.Tensor]
         (f"for _ in range(two):\n        x += tl.min(x, {axis}, keep_dims=True)", lambda: x + 3 * x.amin(axis, True)),
         (f"if two == 2:\n        x = tl.cumsum(x, {axis})", lambda: x.cumsum(axis)),
     ]
+    places = f"(x * x) % {x.shape[axis]}"
+    steps += [
+        (f"x = tl.gather(x, {places}, {axis})", lambda: x.gather(axis, x * x % x.shape[axis])),
+        (f"x = tl.associative_scan(x, {axis}, earlier)", lambda: x.narrow(axis, 0, 1).expand_as(x)),
+        (f"x = tl.associative_scan(x, {axis}, earlier, True)", lambda: x.narrow(axis, -1, 1).expand_as(x)),
+        (
+            f"n = two\n    while n > 0:\n        x, n = x + tl.max(x, {axis}, keep_dims=True), n - 1",
+            lambda: x + 3 * x.amax(axis, True),
+        ),
+        ('x = tl.inline_asm_elementwise("not.b32 $0, $1;", "=r,r", [x], tl.int32, True, 1)', lambda: ~x),
+    ]
     if x.ndim > 1:
         steps.append((f"x = tl.sum(x, {axis})", lambda: x.sum(axis)))
     if x.ndim < 4 and x.numel() < 4096:
@@ -124,10 +135,59 @@ def test_random_rearrangements(seed: int, load_triton: Callable[[str], Any]) -> 
         lines += [text, "x = x % 64"]
         x = x.fmod(64)
     lines.append(f"tl.store(out + tl.arange(0, {x.numel()}).reshape{tuple(x.shape)}, x)")
-    source = "def f(source, out, two):\n    " + "\n    ".join(lines)
+    source = "def earlier(a, b):\n    return a\ndef f(source, out, two):\n    " + "\n    ".join(lines)
     out = torch.zeros(x.shape, dtype=torch.int64)
     launch(rng, load_triton(source).f, first.to(rng.choice([torch.int8, torch.half, torch.int32])), out, 2)
     assert torch.equal(out, x), source
+
+
+def random_accesses(rng: random.Random, steps: list[Any], depth: int) -> list[str]:
+    """Statements on `p`, each of which adds to `steps` as often as it runs."""
+    lines = []
+    for _ in range(rng.randint(2, 4)):
+        size, step, value = rng.choice([1, 8, 128, 512]), rng.choice([1, 1, 2, -1]), rng.randint(1, 9)
+        start = 512 + rng.choice([0, 0, 1, 128, -1])
+        where, at = start + step * torch.arange(size), f"p + {start} + {step} * tl.arange(0, {size})"
+        sem = rng.choice(["relaxed", "relaxed", "acq_rel"])
+        text, reads, update = rng.choice(
+            [
+                (f"total += tl.sum(tl.load({at}))", True, None),
+                (f"total += tl.sum(tl.load({at}, volatile=True))", True, None),
+                (f"tl.store({at}, {value})", False, lambda old, new: new),
+                (f"tl.atomic_add({at}, {value}, sem={sem!r})", False, torch.add),
+                (f"total += tl.sum(tl.atomic_xor({at}, {value}, sem={sem!r}))", True, torch.bitwise_xor),
+            ]
+        )
+        lines.append(text)
+        steps.append((where, reads, update, value))
+    if depth:
+        first = len(steps)
+        body = random_accesses(rng, steps, depth - 1)
+        head, times = rng.choice(
+            [
+                ([f"n{depth} = 0", f"while n{depth} < two:", f"    n{depth} += 1"], 2),
+                (["for _ in range(two):"], 2),
+                (["if two == 2:"], 1),
+                (["if two == 3:"], 0),
+            ]
+        )
+        steps[first:] *= times
+        lines += [*head, *(f"    {line}" for line in body), *random_accesses(rng, steps, 0)]
+    return lines
+
+
+def test_random_loads_stores_and_atomics_keep_their_order(seed: int, load_triton: Callable[[str], Any]) -> None:
+    rng, memory, total = random.Random(seed), torch.randint(9, (2048,), dtype=torch.int32), 0
+    steps: list[Any] = []
+    lines = ["total = 0", *random_accesses(rng, steps, 2), "tl.store(out, total)"]
+    source, expected, out = "def f(p, out, two):\n    " + "\n    ".join(lines), memory.clone(), torch.zeros(1).int()
+    for where, reads, update, value in steps:
+        total += reads * expected[where].sum()
+        if update:
+            expected[where] = update(expected[where], torch.tensor(value, dtype=torch.int32))
+    launch(rng, load_triton(source).f, memory, out, 2)
+    assert torch.equal(memory, expected), source
+    assert out == total, source
 
 
 def test_random_matmuls(seed: int) -> None:

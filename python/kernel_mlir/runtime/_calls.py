@@ -29,3 +29,10 @@ class Prepared(NamedTuple):
     steps: list[Step]
     address: int = 0
     """Of the bound call, if that is all that `run` does."""
+
+    def compile(self) -> None:
+        """Makes the code of every kernel that the call launches."""
+        for step in self.steps:
+            if module := step.function.module:
+                for kernel in step.kernels:
+                    module.image(kernel)

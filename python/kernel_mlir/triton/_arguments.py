@@ -83,5 +83,6 @@ def of_descriptor(descriptor: Any, base: Tensor) -> tuple[Parameter, list[object
         multiple=math.gcd(extents[-1], 16),
         block=tuple(map(int, descriptor.block_shape)),
         pads_with_nan=descriptor.padding == "nan",
+        rounds_to_tf32=getattr(descriptor, "round_f32_to_tf32", False),
     )
     return parameter, [_buffer(parameter, base), *extents, *strides[:-1]]

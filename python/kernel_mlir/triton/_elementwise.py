@@ -19,9 +19,13 @@ _LIBRARY = {
     )
 } | {
     "__nv_fabsf": "math.absf",
+    "__nv_fast_cosf": "math.cos",
     "__nv_fast_expf": "math.exp",
     "__nv_fast_fdividef": "arith.divf",
+    "__nv_fast_log2f": "math.log2",
     "__nv_fast_logf": "math.log",
+    "__nv_fast_sinf": "math.sin",
+    "__nv_fast_tanhf": "math.tanh",
     "__nv_nearbyintf": "math.roundeven",
     "__nv_powf": "math.powf",
     "__nv_powif": "math.fpowi",
@@ -59,7 +63,7 @@ def _float_remainder(w: Writer, x: Tile, y: Tile) -> Tile:
     a, b = w.resize(x, "f32"), w.resize(y, "f32")
     whole = w.apply("math.trunc", _exact_quotient(w, a, b))
     rest = w.apply("math.copysign", w.apply("math.fma", w.apply("arith.negf", whole), b, a), a)
-    is_small = w.apply("arith.cmpf", whole, w.constant("0.0", "f32"), element="i1", attributes="predicate = 1")
+    is_small = w.compare("oeq", whole, w.constant("0.0", "f32"))
     return w.resize(w.apply("arith.select", is_small, a, rest), x.element)
 
 
@@ -79,7 +83,7 @@ def _standard(w: Writer, op: Op, operands: list[Tile]) -> Tile:
         return operands[1 if first.literal == "true" else 2]
     if "predicate" in op.attributes:
         attributes = f"predicate = {op.integer('predicate')}"
-    elif op.name in _FUSABLE:
+    elif op.name in _FUSABLE and (w.fuses or any(x.owner and x.owner.name == "tt.dot" for x in op.operands)):
         attributes = "fastmath = #arith.fastmath<contract>"
     return w.apply(op.name, *operands, element=element_of(op.results[0]), attributes=attributes)
 
@@ -114,6 +118,8 @@ def translate(w: Writer, op: Op, operands: list[Tile]) -> Tile | None:
             return w.resize(w.apply("arith.shrui", product, w.constant(32, "i64")), element)
         case "tt.precise_sqrt":
             return w.apply("math.sqrt", *operands)
+        case "tt.approx_divf":
+            return w.apply("arith.divf", *operands)
         case "tt.precise_divf":
             return _exact_quotient(w, *operands)
         case "arith.remf":

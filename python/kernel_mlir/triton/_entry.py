@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Sequence
 
+from . import _frontend
+from ._assembly import Dependencies
 from ._memory import Memory
 from ._ordering import with_barriers
 from ._parameters import Parameter
@@ -21,8 +24,8 @@ class Entry:
     """The host function takes each parameter, and then the grid. A descriptor is a buffer, its extents, and every
     stride but the last."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._device, self._host = writer, Writer()
+    def __init__(self, writer: Writer, dependencies: Dependencies) -> None:
+        self._device, self._host, self.dependencies = writer, Writer(), dependencies
         self._host_arguments: list[str] = []
         self._passed: list[tuple[Tile, Tile, str]] = []
         """The host's value, the kernel's, and their name."""
@@ -78,7 +81,7 @@ class Entry:
         host, value = self._host, self._argument(name, "i64")
         if multiple > 1:
             rest = host.apply("arith.andi", value, host.constant(multiple - 1, "i64"))
-            holds = host.apply("arith.cmpi", rest, host.constant(0, "i64"), element="i1", attributes="predicate = 0")
+            holds = host.compare("eq", rest, host.constant(0, "i64"))
             message = quoted(f"{name} is {{0}}; it must be a multiple of {multiple}")
             host.statement(f"plan.require {holds.name}, {message} ({value.name})")
         tile = self._pass(host.resize(value, "i64" if BITS[element] == 64 else "i32"), name, multiple)
@@ -92,8 +95,9 @@ class Entry:
             extents = [self._integer(f"{name}_extent{d}", "i64", multiple) for d, multiple in enumerate(multiples)]
             strides = [self._integer(f"{name}_stride{d}", "i64", 16 // parameter.bytes) for d in range(rank - 1)]
             strides.append(w.constant(1, "i64"))
-            padding = w.constant(str(parameter.pads_with_nan).lower(), "i1")
-            return [base, *extents, *strides, padding, *(w.resize(x, "i32") for x in extents), *strides]
+            flags = [parameter.pads_with_nan, *[parameter.rounds_to_tf32] * _frontend.descriptors_can_round()]
+            constants = [w.constant(str(bool(flag)).lower(), "i1") for flag in flags]
+            return [base, *extents, *strides, *constants, *(w.resize(x, "i32") for x in extents), *strides]
         if parameter.is_pointer:
             return [self._buffer(parameter, parameter.multiple)]
         if parameter.element.startswith("i"):
@@ -122,9 +126,7 @@ class Entry:
             size = host.apply("arith.muli", count, host.constant(width, "i64"))
             ranges[name] = start, host.apply("arith.addi", start, size)
 
-        def is_below(a: Tile, b: Tile) -> Tile:
-            return host.apply("arith.cmpi", a, b, element="i1", attributes="predicate = 6")
-
+        is_below = functools.partial(host.compare, "ult")
         found = None
         for a, b in itertools.combinations(ranges, 2):
             if a in stored or b in stored:
@@ -133,24 +135,21 @@ class Entry:
                 found = host.apply("arith.ori", found, meet) if found else meet
         return found and host.apply("arith.andi", found, is_below(host.constant(_LOWEST_ADDRESS, "i64"), start))
 
-    def module(self, name: str, target: str, warps: int, location: str, memory: Memory) -> str:
+    def module(self, name: str, target: str, attributes: str, location: str, memory: Memory, dependent: bool) -> str:
         arguments = ", ".join(f"{tile.name}: {tile.type} loc({quoted(label)})" for _, tile, label in self._passed)
         values = [value for value, _, _ in self._passed]
         passed = f"({names(values)} : {types(values)})" if values else ""
 
         def kernel(symbol: str, body: list[str]) -> list[str]:
-            """It may start while the one before it ends, but first waits for that one's results."""
             return [
-                f'tile.kernel @{symbol} attributes {{target = "{target}", warps = {warps}, blocks = 0}} {{',
+                f'tile.kernel @{symbol} attributes {{target = "{target}", {attributes}}} {{',
                 f"^bb0({arguments}):",
-                "tile.await_prior_grid",
-                "tile.allow_next_grid",
-                *body,
+                *self.dependencies.around(body),
                 f"}} {location}",
             ]
 
         def launch(symbol: str) -> str:
-            return f"plan.launch @{symbol} grid({names(self._grid)}) {passed} {{dependent}}"
+            return f"plan.launch @{symbol} grid({names(self._grid)}) {passed}" + " {dependent}" * dependent
 
         promised, general, holds = self._bodies()
         usual, cautious = memory.barriers(overlapping=False), memory.barriers(overlapping=True)

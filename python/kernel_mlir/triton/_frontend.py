@@ -13,23 +13,26 @@ from typing import Any
 
 from ..support._errors import CompileError
 from . import _ttir
+from ._settings import Settings
 
 JitFunction = Any
 """What `@triton.jit` returns."""
 
-_SUPPORTED_VERSION = "3.6"
+_VERSIONS = ("3.6", "3.7", "3.8", "3.9")
+"""Its internals change with each release, so a later one is refused until it has been tested."""
 _target_lock = threading.RLock()
 
 
 @functools.cache
 def _triton() -> SimpleNamespace:
-    install = f"pip install 'triton=={_SUPPORTED_VERSION}.*'"
+    install = f"pip install 'triton>={_VERSIONS[0]},<={_VERSIONS[-1]}.99'"
     try:
         triton = importlib.import_module("triton")
     except ImportError as error:
         raise ImportError(f"kernel_mlir.triton needs Triton: {install}") from error
-    if triton.__version__.split(".")[:2] != _SUPPORTED_VERSION.split("."):
-        raise ImportError(f"Triton is {triton.__version__}; kernel_mlir.triton needs {_SUPPORTED_VERSION}: {install}")
+    if ".".join(triton.__version__.split(".")[:2]) not in _VERSIONS:
+        known = f"{_VERSIONS[0]} to {_VERSIONS[-1]}"
+        raise ImportError(f"Triton is {triton.__version__}; kernel_mlir.triton needs {known}: {install}")
     native = importlib.import_module("triton._C.libtriton")
     return SimpleNamespace(
         root=triton,
@@ -41,20 +44,30 @@ def _triton() -> SimpleNamespace:
     )
 
 
-def check_function(fn: object) -> None:
-    runtime = _triton().root.runtime
-    if isinstance(fn, runtime.Autotuner | runtime.Heuristics):
-        raise TypeError(
-            f"fn is wrapped in Triton's {type(fn).__name__}, which is not supported; "
-            "pass fn.fn, and give its settings at the launch"
-        )
-    if not isinstance(fn, runtime.JITFunction) or fn.is_gluon():
+def is_tuner(fn: object) -> bool:
+    return isinstance(fn, _triton().root.runtime.Autotuner)
+
+
+def is_wrapper(fn: object) -> bool:
+    return is_tuner(fn) or isinstance(fn, _triton().root.runtime.Heuristics)
+
+
+def unwrapped(fn: Any) -> JitFunction:
+    """The kernel under any `triton.autotune` and `triton.heuristics`."""
+    while is_wrapper(fn):
+        fn = fn.fn
+    if not isinstance(fn, _triton().root.runtime.JITFunction) or fn.is_gluon():
         raise TypeError(f"fn has type {type(fn).__name__}; it must be a @triton.jit function")
+    return fn
 
 
 def descriptor_type() -> type:
     kind: type = _triton().Descriptor
     return kind
+
+
+def descriptors_can_round() -> bool:
+    return hasattr(descriptor_type(), "round_f32_to_tf32")
 
 
 def is_constant(value: object) -> bool:
@@ -112,16 +125,23 @@ def read(
     types: Mapping[str, str],
     constexprs: Mapping[str, object],
     capability: int,
-    warps: int,
-    stages: int,
+    settings: Settings,
 ) -> dict[str, _ttir.Op]:
     """The kernel's IR, with calls inlined and descriptors spelt out as pointers."""
     triton = _triton()
     target = triton.Target("cuda", capability, 32)
     backend = triton.root.compiler.make_backend(target)
-    # Every target can convert e4m3, if only in software.
-    settings = {"sanitize_overflow": False, "debug": bool(fn.debug), "supported_fp8_dtypes": ("fp8e4nv", "fp8e5")}
-    options = backend.parse_options(settings | {"num_warps": warps, "num_stages": stages})
+    options = backend.parse_options(
+        {
+            "num_warps": settings.num_warps,
+            "num_stages": settings.num_stages,
+            "enable_fp_fusion": bool(settings.enable_fp_fusion),
+            "debug": bool(fn.debug or settings.debug),
+            "sanitize_overflow": False,
+            # Every target can convert e4m3, if only in software.
+            "supported_fp8_dtypes": ("fp8e4nv", "fp8e5"),
+        }
+    )
     context = triton.ir.context()
     triton.ir.load_dialects(context)
     backend.load_dialects(context)
@@ -129,7 +149,9 @@ def read(
     manager = triton.ir.pass_manager(context)
     common, ttir = triton.passes.common, triton.passes.ttir
     common.add_inliner(manager)
-    ttir.add_rewrite_tensor_pointer(manager)
+    # Later front ends spell block pointers out themselves.
+    if hasattr(ttir, "add_rewrite_tensor_pointer"):
+        ttir.add_rewrite_tensor_pointer(manager)
     ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
     common.add_canonicalizer(manager)
     common.add_cse(manager)

@@ -6,15 +6,14 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 
-from . import _elementwise, _products, _reductions, _shapes
+from . import _assembly, _elementwise, _products, _reductions, _shapes
 from ._elementwise import byte_offset, element_of
 from ._entry import Entry
-from ._memory import Memory
+from ._memory import ATOMICS, Memory
 from ._refusals import Unsupported, refusal, user_frames
 from ._ttir import Block, Op, Value
 from ._writer import BITS, Origin, Tile, Writer, names, types
 
-_MOST_DIMENSIONS = 4
 _MOST_LINES = 200_000
 _TYPE_NAMES = {"f64": "tl.float64", "f8E5M2": "tl.float8e5"}
 
@@ -160,6 +159,31 @@ class Importer:
             )
         return meaning(results)
 
+    def _while(self, op: Op, operands: list[Tile]) -> list[Tile]:
+        w, (before,), (after,) = self._w, *op.regions
+        initial, place = self._whole(op.operands, operands), len(w.lines)
+
+        def states(values: Sequence[Value], side: str) -> list[Tile]:
+            fresh = [w.fresh(value.type.shape, element_of(value)) for value in values]
+            return [dataclasses.replace(x, roots=frozenset([f"{place}.{side}{i}"])) for i, x in enumerate(fresh)]
+
+        tested = states(before.arguments, "tested")
+        kept, results = states(op.results, "kept"), states(op.results, "kept")
+        pairs = ", ".join(f"{x.name} = {first.name}" for x, first in zip(tested, initial))
+        header = f"scf.while ({pairs}) : ({types(initial)}) -> ({types(results)})"
+        with self.memory.loop(op), w.nested(header, results):
+            goes_on, *passed = self._whole(before.ops[-1].operands, self._run(before, tested))
+            w.statement(f"scf.condition({goes_on.name})" + (f" {names(passed)} : {types(passed)}" if passed else ""))
+            w.lines += ["} do {", f"^bb0({', '.join(f'{x.name}: {x.type}' for x in kept)}):"]
+            # The loop ends between its two parts.
+            with self.memory.arms()[0]:
+                again = self._whole(before.arguments, self._run(after, kept))
+            self._yield(again)
+        for state, *sources in (*zip(tested, initial, again), *zip(kept, passed)):
+            (root,) = state.roots
+            self.memory.inherit(root, frozenset().union(*(x.roots for x in sources)))
+        return results
+
     def _combine(self, op: Op, arguments: list[Tile]) -> list[Tile]:
         """Applies a reduction's function of scalars to whole tiles."""
         body = op.regions[0][0]
@@ -173,6 +197,12 @@ class Importer:
 
     def _results(self, op: Op, operands: list[Tile]) -> list[Tile]:
         w = self._w
+        if call := _assembly.dependency_call(op):
+            for line in self._entry.dependencies.at_call(call):
+                w.statement(line)
+            return [w.bitcast(w.constant(0, f"i{BITS[element_of(x)]}"), element_of(x)) for x in op.results]
+        if op.name in ATOMICS:
+            return self.memory.atomic(op, operands)
         match op.name:
             case "tt.get_program_id":
                 return [self._entry.block(op.integer("axis"))]
@@ -182,6 +212,8 @@ class Importer:
                 return self.call(self._functions[op.text("callee")], operands)
             case "scf.for":
                 return self._loop(op, operands)
+            case "scf.while":
+                return self._while(op, operands)
             case "scf.if":
                 arms = [functools.partial(self._run, region[0], []) for region in op.regions if region]
                 return self._choose(operands[0], op.results, arms)
@@ -190,17 +222,25 @@ class Importer:
             case "tt.store":
                 self.memory.store(op, operands)
                 return []
-            case "gpu.barrier":
+            case "gpu.barrier" | "ttg.barrier":
                 self.memory.barrier()
                 return []
             case "llvm.intr.assume":
+                return []
+            case "tt.elementwise_inline_asm":
+                return _assembly.inline(w, self.memory, op, self._whole(op.operands))
+            case "tt.print":
+                _assembly.print_values(w, op, self._whole(op.operands))
+                return []
+            case "tt.assert":
+                _assembly.check(w, op, operands[0])
                 return []
             case "tt.dot":
                 return [_products.dot(w, op, self._whole(op.operands), self._capability)]
             case "tt.reduce":
                 return _reductions.reduce(w, op, self._whole(op.operands), functools.partial(self._combine, op))
             case "tt.scan":
-                return _reductions.scan(w, op, self._whole(op.operands))
+                return _reductions.scan(w, op, self._whole(op.operands), functools.partial(self._combine, op))
         if result := _elementwise.translate(w, op, operands):
             return [result]
         if results := _shapes.translate(w, op, operands):
@@ -216,6 +256,8 @@ class Importer:
         self._place(op)
         self.memory.addresses.note(op)
         try:
+            if len(self._w.lines) > _MOST_LINES:
+                raise Unsupported(f"in a kernel that unrolls to more than {_MOST_LINES} ops")
             if op.name != "arith.constant":
                 _check_types(op)
             elif not _is_held(op.results[0]):
@@ -239,5 +281,3 @@ def _check_types(op: Op) -> None:
     for value in op.operands + op.results:
         if not _is_held(value):
             raise Unsupported(f"on {_TYPE_NAMES.get(value.type.element, value.type.element)}")
-        if len(value.type.shape) > _MOST_DIMENSIONS:
-            raise Unsupported(f"on a tile of {len(value.type.shape)} dimensions, more than {_MOST_DIMENSIONS},")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import numbers
+import operator
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,11 +16,13 @@ from ..runtime import _native, _options, _programs
 from ..runtime._calls import Prepared, Step
 from ..runtime._options import Options
 from ..support._errors import GradientError
-from . import _arguments, _frontend
+from . import _arguments, _frontend, _settings
+from ._decorators import Decorated
 from ._entry import HOST_FUNCTION
 from ._frontend import JitFunction
 from ._parameters import Parameter
-from ._translate import DEFAULT_STAGES, DEFAULT_WARPS, Translation, specialise
+from ._settings import Settings
+from ._translate import Translation, specialise
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
@@ -43,19 +46,24 @@ def _key(value: object) -> Hashable:
 
 
 def _extents(grid: object) -> tuple[int, ...]:
-    if not isinstance(grid, tuple | list) or not all(isinstance(extent, numbers.Integral) for extent in grid):
+    """An extent may be anything that Python takes as an index, such as a tensor of one integer."""
+    try:
+        extents = [*map(operator.index, grid)] if isinstance(grid, tuple | list) else None
+    except TypeError:
+        extents = None
+    if extents is None:
         raise TypeError(f"the grid is {grid!r}; it must be a tuple of integers, or a function that returns one")
-    if not 1 <= len(grid) <= 3 or not all(0 <= extent < 2**63 for extent in grid):
+    if not 1 <= len(extents) <= 3 or min(extents) < 0 or max(extents) >= 2**63:
         raise ValueError(f"the grid is {grid!r}; it must have one to three extents, none of them negative")
-    return (*map(int, grid), 1, 1)[:3]
+    return (*extents, 1, 1)[:3]
 
 
 class Kernel:
     """A Triton function, compiled by kernel-mlir for each class of arguments on first use."""
 
     def __init__(self, fn: JitFunction) -> None:
-        _frontend.check_function(fn)
-        self._fn = fn
+        self._enter: Callable[..., None] = Decorated(fn, self._launch) if _frontend.is_wrapper(fn) else self._launch
+        self._fn = fn = _frontend.unwrapped(fn)
         self._names: list[str] = fn.arg_names
         self._constexprs = {each.name for each in fn.params if each.is_constexpr}
         self._defaults = {each.name: each.default for each in fn.params if each.has_default}
@@ -64,10 +72,10 @@ class Kernel:
         self._calls: dict[Hashable, _Call] = {}
 
     def __getitem__(self, grid: Grid) -> Callable[..., None]:
-        """The result takes the function's arguments, and optionally `num_warps` and `num_stages`."""
+        """The result takes the function's arguments, and the options of a launch, such as `num_warps`."""
         if torch and torch.compiler.is_dynamo_compiling():
-            return functools.partial(torch.compiler.disable(self._launch), grid)
-        return functools.partial(self._launch, grid)
+            return functools.partial(torch.compiler.disable(self._enter), grid)
+        return functools.partial(self._enter, grid)
 
     def __call__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(f"{self._fn.__name__} needs a grid: launch it as kernel[grid](...)")
@@ -80,10 +88,9 @@ class Kernel:
         for name in kwargs:
             if name in values:
                 raise TypeError(f"{self._fn.__name__} got {name} twice")
-            if name not in left and name not in ("num_warps", "num_stages"):
-                raise TypeError(
-                    f"{name} is no parameter of {self._fn.__name__}; the launch options are num_warps and num_stages"
-                )
+            if name not in left and name not in Settings._fields:
+                options = ", ".join(Settings._fields)
+                raise TypeError(f"{name} is no parameter of {self._fn.__name__}; the launch options are {options}")
         for name in left:
             if name not in kwargs and name not in self._defaults:
                 raise TypeError(f"{self._fn.__name__} needs a value for {name}")
@@ -92,10 +99,10 @@ class Kernel:
 
     def _launch(self, grid: Grid, /, *args: object, **kwargs: Any) -> None:
         values = self._bind(args, kwargs)
-        settings = kwargs.get("num_warps", DEFAULT_WARPS), kwargs.get("num_stages", DEFAULT_STAGES)
-        extents = grid(dict(values)) if callable(grid) else grid
+        settings = _settings.among(kwargs, values)
+        extents = _extents(grid(dict(values)) if callable(grid) else grid)
         arrays: dict[str, Array] = {}
-        others: list[Hashable] = [_key(extents), _key(settings)]
+        others: list[Hashable] = [extents, settings is _settings.DEFAULTS or _key(settings)]
         for name, value in values.items():
             if isinstance(value, self._descriptor):
                 value = vars(value).copy()
@@ -159,22 +166,21 @@ class Kernel:
         arrays: Mapping[str, Array],
         signature: bytes,
         others: Sequence[Hashable],
-        grid: object,
-        settings: tuple[int, int],
+        grid: tuple[int, ...],
+        settings: Settings,
     ) -> _Call:
         options = _options.current()
         key = signature, options, *others
         try:
             call = self._calls.get(key)
         except TypeError:
-            _extents(grid)
             for name, value in values.items():
                 if name not in arrays and not isinstance(value, Hashable | list):
                     raise TypeError(f"{name} has type {type(value).__name__}, which no kernel can take") from None
             raise
         if not call:
             tensors = {tensor.name: tensor for tensor in read_signature(signature, list(arrays)) if tensor}
-            call = self._prepare(values, tensors, _extents(grid), settings, options)
+            call = self._prepare(values, tensors, grid, settings, options)
             if len(self._calls) >= _REMEMBERED_CALLS:
                 self._calls.clear()
             if not options.observer:
@@ -207,7 +213,7 @@ class Kernel:
         values: Mapping[str, Any],
         tensors: Mapping[str, Tensor],
         grid: tuple[int, ...],
-        settings: tuple[int, int],
+        settings: Settings,
         options: Options,
     ) -> _Call:
         require_one_device(tensors.values())
@@ -219,10 +225,12 @@ class Kernel:
                 'move it to a GPU, or use kernel_mlir.options(backend="simulator")'
             )
         parameters, constexprs, operands = self._classify(values, tensors)
-        variant = *parameters, _key([*constexprs.values()]), backend.target, _key(settings)
+        settings.check()
+        simulated = backend.name == "simulator"
+        variant = *parameters, _key([*constexprs.values()]), backend.target, settings, simulated
         if variant not in self._translations:
             self._translations[variant] = specialise(
-                self._fn, parameters, constexprs, backend.target, *settings, locations=True
+                self._fn, parameters, constexprs, backend.target, settings, locations=True, simulated=simulated
             )
         text, written = self._translations[variant]
         function = _programs.load(text, backend, options)[HOST_FUNCTION]
@@ -238,5 +246,6 @@ def compile(fn: JitFunction) -> Kernel:
 
     As in Triton, a launch is specialised for its `tl.constexpr` values, its tensors' types, the integers that are 1,
     and the integers and addresses that are multiples of 16. It takes its backend from its tensors and the options.
+    The function may be under `triton.autotune` and `triton.heuristics`.
     """
     return Kernel(fn)

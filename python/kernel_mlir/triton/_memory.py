@@ -1,4 +1,4 @@
-"""Loads and stores, and the record of them from which barriers are placed."""
+"""Loads, stores and atomics, and the record of them from which barriers are placed."""
 
 from __future__ import annotations
 
@@ -12,13 +12,21 @@ from . import _ordering
 from ._addresses import Addresses
 from ._elementwise import element_of
 from ._ordering import Access, Barrier, Barriers, Branch, Event, Loop
-from ._refusals import Unsupported
 from ._ttir import Op
-from ._writer import ANY_TENSOR, Tile, Writer, spell
+from ._writer import ANY_TENSOR, Tile, Writer, names, spell, types
+
+# By the numbers of Triton's enums.
+_UPDATES = dict(enumerate(("andi", "ori", "xori", "add", "add", "max", "min", "umax", "umin", "exchange"), 1))
+_ORDERS = dict(enumerate(("relaxed", "acquire", "release", "acq_rel"), 1))
+_SCOPES = dict(enumerate(("gpu", "cta", "sys"), 1))
+_KINDS = {"tt.atomic_cas": ("compare_exchange", 2), "tt.atomic_load": ("load", 0), "tt.atomic_store": ("store", 1)}
+"""With the number of values that each takes."""
+ATOMICS = {"tt.atomic_rmw", *_KINDS}
 
 
 def _guard(masks: list[Tile]) -> str:
-    return "".join(f" if ({mask.name} : {mask.type})" for mask in masks)
+    """It ends with room for attributes."""
+    return "".join(f" if ({mask.name} : {mask.type})" for mask in masks) + " {}"
 
 
 class Memory:
@@ -33,18 +41,39 @@ class Memory:
         self._w.statement("tile.barrier")
         self._events.append(Barrier())
 
-    def _record(self, op: Op, address: Tile, is_store: bool) -> None:
+    def _record(self, op: Op, address: Tile, is_store: bool, order: str = "relaxed") -> None:
         form = self.addresses.address(op.operands[0])
-        self._events.append(Access(len(self._w.lines), is_store, address.roots, form, self._call))
+        acquires, releases = order in ("acquire", "acq_rel"), order in ("release", "acq_rel")
+        self._events.append(Access(len(self._w.lines), is_store, address.roots, form, self._call, acquires, releases))
+
+    def touch(self, roots: frozenset[str], is_store: bool) -> None:
+        """The next line may use any part of these tensors."""
+        self._events.append(Access(len(self._w.lines), is_store, roots, None, self._call))
+
+    def _atomic(self, op: Op, kind: str, order: str, scope: str, operands: list[Tile], masks: list[Tile]) -> Tile:
+        w, shape = self._w, op.operands[0].type.shape
+        address, *values = (w.broadcast(x, shape) for x in operands)
+        element = values[0].element if values else element_of(op.results[0])
+        self._record(op, address, kind != "load", order)
+        text = f"tile.atomic {kind} {order} {scope} {address.name}"
+        text += f" ({names(values)} : {types(values)})" if values else ""
+        return w.value(f"{text}{_guard(masks)} : {address.type} -> {spell(shape, element)}", shape, element)
+
+    def atomic(self, op: Op, operands: list[Tile]) -> list[Tile]:
+        kind, count = _KINDS.get(op.name) or (_UPDATES[op.integer("atomic_rmw_op")], 1)
+        order, scope = _ORDERS[op.integer("sem")], _SCOPES[op.integer("scope")]
+        return [self._atomic(op, kind, order, scope, operands[: 1 + count], operands[1 + count :])][: len(op.results)]
 
     def load(self, op: Op, operands: list[Tile]) -> Tile:
-        if op.attributes["isVolatile"] == "true":
-            raise Unsupported("with volatile=True")
         w, shape, element = self._w, op.results[0].type.shape, element_of(op.results[0])
         address, masks, others = w.broadcast(operands[0], shape), operands[1:2], operands[2:]
-        self._record(op, address, is_store=False)
-        text = f"tile.load {address.name}{_guard(masks)} : {address.type} -> {spell(shape, element)}"
-        loaded = w.value(text, shape, element)
+        if op.attributes.get("isVolatile") == "true":
+            # Threads that each loaded a changing value could disagree on it.
+            loaded = self._atomic(op, "load", "relaxed", "sys", [address], masks)
+        else:
+            self._record(op, address, is_store=False)
+            text = f"tile.load {address.name}{_guard(masks)} : {address.type} -> {spell(shape, element)}"
+            loaded = w.value(text, shape, element)
         if others and not re.fullmatch(r"0(\.0*(e\+0+)?)?", others[0].literal or ""):
             return w.apply("arith.select", masks[0], loaded, others[0])
         return loaded

@@ -2,7 +2,8 @@
 
 Threads share a tile out between them, and several may hold one element. So a barrier must part two accesses that can
 meet, unless both are loads. If they meet only in place, the barrier is tentative: once the tiles have layouts,
-`_native.lay_out_tiles` drops it if the same thread makes both accesses.
+`_native.lay_out_tiles` drops it if the same thread makes both accesses. An atomic acquires or releases only for its own
+thread, so a barrier also parts an acquire from all that follows, and a release from all that went before.
 """
 
 from __future__ import annotations
@@ -14,6 +15,9 @@ from typing import NamedTuple
 from ._addresses import Address, Meeting, meeting
 from ._ttir import Value
 
+_MOST_UNORDERED = 128
+"""Each access is compared with all since the last barrier, so a longer run gets one that it may not need."""
+
 
 @dataclasses.dataclass(eq=False)
 class Access:
@@ -23,6 +27,8 @@ class Access:
     address: Address | None
     call: int
     """The calls of one function share their values, so addresses compare only within a call."""
+    acquires: bool = False
+    releases: bool = False
 
 
 class Barrier:
@@ -70,16 +76,22 @@ def place_barriers(events: Sequence[Event], may_share: Callable[[frozenset[str],
     """`may_share` says whether addresses that follow from two sets of pointer arguments can lie in one tensor."""
     barriers: Barriers = {}
 
+    def conflict(first: Access, second: Access, changed: frozenset[Value]) -> Meeting:
+        if first.acquires or second.releases:
+            return Meeting.ANYWHERE
+        if not (first.is_store or second.is_store) or not may_share(first.roots, second.roots):
+            return Meeting.NEVER
+        return meeting(first.address, second.address, changed) if first.call == second.call else Meeting.ANYWHERE
+
     def order(unordered: _Unordered, line: int, later: Sequence[Access]) -> _Unordered:
         """Puts what `later` needs before `line`, and returns what is still unordered."""
         pairs = barriers.get(line, set())
-        if pairs is None:
+        if pairs is None or len(unordered) >= _MOST_UNORDERED:
+            barriers[line] = None
             return {}
         for second in later:
             for first, changed in unordered.items():
-                if not (first.is_store or second.is_store) or not may_share(first.roots, second.roots):
-                    continue
-                how = meeting(first.address, second.address, changed) if first.call == second.call else Meeting.ANYWHERE
+                how = conflict(first, second, changed)
                 if how is Meeting.ANYWHERE:
                     barriers[line] = None
                     return {}
@@ -113,9 +125,7 @@ def place_barriers(events: Sequence[Event], may_share: Callable[[frozenset[str],
 def with_barriers(lines: Sequence[str], barriers: Barriers) -> list[str]:
     result = list(lines)
     for line in {line for pairs in barriers.values() for pair in pairs or () for line in pair}:
-        # A mask's clause holds a colon too, and the attributes follow it.
-        at = result[line].index(" : ", result[line].index(") : ") if " if (" in result[line].split(" : ")[0] else 0)
-        result[line] = f"{result[line][:at]} {{triton.access = {line}}}{result[line][at:]}"
+        result[line] = result[line].replace("{}", f"{{triton.access = {line}}}", 1)
     for line, pairs in sorted(barriers.items(), reverse=True):
         between = ", ".join(f"{first}, {second}" for first, second in sorted(pairs or ()))
         result.insert(line, f"tile.barrier {{triton.between = array<i64: {between}>}}" if between else "tile.barrier")

@@ -26,6 +26,7 @@ class Parameter:
     block: tuple[int, ...] = ()
     """Only a descriptor has one."""
     pads_with_nan: bool = False
+    rounds_to_tf32: bool = False
 
     @property
     def element(self) -> str:

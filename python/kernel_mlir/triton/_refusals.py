@@ -11,14 +11,14 @@ from . import _frontend
 from ._ttir import Frame, Op
 
 _NAMES = {
+    "scf.for": "for",
     "scf.while": "while",
-    "tt.assert": "tl.device_assert",
+    "tt.atomic_rmw": "an atomic",
     "tt.elementwise_inline_asm": "tl.inline_asm_elementwise",
     "tt.print": "tl.device_print",
     "tt.scan": "tl.associative_scan",
     "tt.mulhiui": "tl.umulhi",
 }
-_ATOMICS = ("", "and", "or", "xor", "add", "add", "max", "min", "max", "min", "xchg")
 
 
 class Unsupported(Exception):
@@ -35,8 +35,6 @@ def _name(op: Op) -> str:
         for line in reversed(linecache.getlines(library[-1].path)[: library[-1].line]):
             if match := re.match(r"def (\w+)", line):
                 return f"tl.{match[1]}"
-    if op.name == "tt.atomic_rmw":
-        return f"tl.atomic_{_ATOMICS[op.integer('atomic_rmw_op')]}"
     if op.name == "tt.extern_elementwise":
         return f"the library function {op.text('symbol')}"
     if re.fullmatch(r"arith\.(ext|trunc|fpto|[su]ito)\w+|tt\.(fp_to_fp|bitcast)", op.name):

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from ..runtime import _native, _options, _programs
 from . import _frontend, _parameters, _products
+from ._assembly import Dependencies
 from ._entry import HOST_FUNCTION, Entry
+from ._flatten import flatten
 from ._frontend import JitFunction
 from ._importer import Importer
 from ._parameters import Parameter
+from ._settings import DEFAULTS, Settings
 from ._writer import Writer
-
-DEFAULT_WARPS, DEFAULT_STAGES = 4, 3
 
 
 class Translation(NamedTuple):
@@ -23,41 +24,36 @@ class Translation(NamedTuple):
     """The parameters that the kernel stores through."""
 
 
-def _check_settings(warps: object, stages: object) -> None:
-    for name, value, allowed, said in (
-        ("num_warps", warps, (1, 2, 4, 8, 16, 32), "a power of two from 1 to 32"),
-        ("num_stages", stages, range(33), "from 0 to 32"),
-    ):
-        if not isinstance(value, int):
-            raise TypeError(f"{name} has type {type(value).__name__}; it must be an int")
-        if value not in allowed:
-            raise ValueError(f"{name} is {value}; it must be {said}")
-
-
 def specialise(
     fn: JitFunction,
     parameters: Sequence[Parameter],
     constexprs: Mapping[str, object],
     target: str,
-    warps: int,
-    stages: int,
+    settings: Settings,
     locations: bool,
+    simulated: bool = False,
 ) -> Translation:
     """With `locations`, the text keeps its Python lines, so that the errors of later passes point at them."""
-    _check_settings(warps, stages)
+    settings.check()
     capability = int(target[3:5])
     types = dict.fromkeys(fn.arg_names, "constexpr") | {each.name: each.triton_type for each in parameters}
-    functions = _frontend.read(fn, types, constexprs, capability, warps, stages)
-    kernel, writer = next(iter(functions.values())), Writer()
+    functions = _frontend.read(fn, types, constexprs, capability, settings)
+    for function in functions.values():
+        flatten(function)
+    kernel, writer = next(iter(functions.values())), Writer(fuses=settings.enable_fp_fusion)
     for frame in kernel.frames[:1]:
         writer.move_to(frame)
-    location, entry = writer.location, Entry(writer)
+    dependencies = Dependencies.of(functions, settings.launch_pdl)
+    location, entry = writer.location, Entry(writer, dependencies)
     importer = Importer(writer, functions, capability, entry)
     importer.call(kernel, entry.bind(parameters))
     name = re.sub(r"\W", "_", fn.__name__, flags=re.ASCII)
     name += "_kernel" * (name.strip("_") in ("", HOST_FUNCTION))
-    depth = _products.buffers(stages, capability)
-    text = _native.lay_out_tiles(entry.module(name, target, warps, location, importer.memory), depth, locations)
+    attributes = f"warps = {settings.num_warps}, blocks = {settings.blocks(capability)}"
+    # The simulator would report every access before the kernel's own wait, since it cannot know what ran before.
+    dependent = not (simulated and dependencies.waits)
+    module = entry.module(name, target, attributes, location, importer.memory, dependent)
+    text = _native.lay_out_tiles(module, _products.buffers(settings.num_stages, capability), locations)
     return Translation(text, importer.memory.tensors(stored=True))
 
 
@@ -72,13 +68,18 @@ def translate(
     constexprs: Mapping[str, object] | None = None,
     *,
     target: str | None = None,
-    num_warps: int = DEFAULT_WARPS,
-    num_stages: int = DEFAULT_STAGES,
+    num_warps: int = DEFAULTS.num_warps,
+    num_stages: int = DEFAULTS.num_stages,
+    maxnreg: int | None = DEFAULTS.maxnreg,
+    launch_pdl: bool = DEFAULTS.launch_pdl,
+    enable_fp_fusion: bool = DEFAULTS.enable_fp_fusion,
+    debug: bool = DEFAULTS.debug,
 ) -> str:
     """Returns a module for `kernel-opt`: a `tile.kernel` with a layout on every tile, and a function that launches it.
 
     Args:
-        fn: A `@triton.jit` function.
+        fn: A `@triton.jit` function. What `triton.autotune` or `triton.heuristics` around it would choose must be in
+            `constexprs`.
         signature: The types of the parameters that are not in `constexprs`, by name or in order, as Triton spells
             them: `*fp16`, `i32`, `tensordesc<bf16[64,64]>`. A suffix such as `:16` promises that an integer, an
             address or a descriptor's last extent is a multiple of it, which wide accesses depend on.
@@ -86,11 +87,15 @@ def translate(
         target: Such as `sm_80`. By default that of the options, or of the first GPU, or else `sm_90a`.
         num_warps: The size of a block.
         num_stages: The depth of the pipeline of a loop's products.
+        maxnreg: As many blocks must fit on an SM as would with this many registers a thread.
+        launch_pdl: The kernel waits for the previous one only where it calls `gdc_wait`, if it does.
+        enable_fp_fusion: A product and a sum may be rounded as one.
+        debug: `tl.device_assert` is checked.
 
     Raises:
         CompileError: The kernel uses something that is not supported. The message gives its Python line.
     """
-    _frontend.check_function(fn)
+    fn = _frontend.unwrapped(fn)
     if not isinstance(constexprs, Mapping | None):
         raise TypeError(f"constexprs has type {type(constexprs).__name__}; it must be a dict")
     values = dict(constexprs or {})
@@ -117,4 +122,5 @@ def translate(
             needs = "a value in constexprs" if each.is_constexpr else "a type in signature, or a value in constexprs"
             raise ValueError(f"{each.name} needs {needs}")
     target = _native.target_name(str(target)) if target else _default_target()
-    return specialise(fn, parameters, values, target, num_warps, num_stages, locations=False).text
+    settings = Settings(num_warps, num_stages, 1, maxnreg, launch_pdl, enable_fp_fusion, debug)
+    return specialise(fn, parameters, values, target, settings, locations=False).text

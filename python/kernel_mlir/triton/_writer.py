@@ -14,6 +14,7 @@ from ._ttir import Frame, Shape
 BITS = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64, "f8E4M3FN": 8, "f16": 16, "bf16": 16, "f32": 32}
 ANY_TENSOR = "?"
 """A root of every pointer that was an integer."""
+_PREDICATES = {"eq": ("arith.cmpi", 0), "ult": ("arith.cmpi", 6), "oeq": ("arith.cmpf", 1)}
 
 
 def spell(shape: Shape, element: str) -> str:
@@ -68,7 +69,9 @@ def types(tiles: Sequence[Tile]) -> str:
 
 
 class Writer:
-    def __init__(self) -> None:
+    def __init__(self, fuses: bool = False) -> None:
+        self.fuses = fuses
+        """Whether a product and a sum may be rounded as one."""
         self.lines: list[str] = []
         self.location = "loc(unknown)"
         self.dividends: dict[int, Origin | None] = {}
@@ -142,6 +145,10 @@ class Writer:
             origin=Origin(op, element, tuple(x.origin for x in operands)) if element[0] == "i" else None,
         )
 
+    def compare(self, predicate: str, a: Tile, b: Tile) -> Tile:
+        op, number = _PREDICATES[predicate]
+        return self.apply(op, a, b, element="i1", attributes=f"predicate = {number}")
+
     def resize(self, x: Tile, element: str, signed: bool = True) -> Tile:
         """To another integer type, or another float type."""
         if x.element == element:
@@ -151,6 +158,8 @@ class Writer:
             return self.apply(
                 "arith." + ("trunci" if not widens else "extsi" if signed else "extui"), x, element=element
             )
+        if BITS[element] == BITS[x.element]:
+            x = self.resize(x, "f32")
         return self.apply("arith.extf" if widens else "arith.truncf", x, element=element)
 
     def bitcast(self, x: Tile, element: str) -> Tile:

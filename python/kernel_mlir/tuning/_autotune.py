@@ -22,6 +22,7 @@ from ..frameworks._frameworks import Array, torch
 from ..ir._ir import tile_attribute
 from ..ir._tensor import BYTES, Tensor
 from ..runtime import _cache, _native, _options, _programs
+from ..runtime._calls import Prepared
 from ..runtime._options import Options
 from ..support._errors import CompileError, LaunchError
 from ..support._progress import progress
@@ -178,12 +179,7 @@ class _Search:
         return self._run(self._sets[index % len(self._sets)], tile_attribute(tile, "gemm_tile"))
 
     def _compiles(self, tile: Tile) -> bool:
-        def compile_kernels(prepared: Any) -> None:
-            for step in prepared.steps:
-                for kernel in step.kernels:
-                    step.function.module.image(kernel)
-
-        with _options.using(dataclasses.replace(self._options, observer=compile_kernels)):
+        with _options.using(dataclasses.replace(self._options, observer=Prepared.compile)):
             try:
                 self._call(tile)
             except CompileError:

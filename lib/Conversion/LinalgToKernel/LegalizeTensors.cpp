@@ -50,11 +50,31 @@ static void checkCast(tensor::CastOp op) {
                                 from, to, d, extent));
 }
 
-/// The verifier checks a slice only where all is static.
+/// Whether the host can work these out before any launch.
+static bool followFromExtents(ValueRange values) {
+  SetVector<Value> needed(values.begin(), values.end());
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Operation *op = needed[next].getDefiningOp();
+    if (isa_and_present<tensor::DimOp>(op))
+      continue;
+    if (!op ||
+        !isa<arith::ArithDialect, affine::AffineDialect>(op->getDialect()))
+      return false;
+    needed.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+/// The verifier checks a slice only where all is static. One in a loop or a
+/// branch is its author's to keep in bounds.
 static void checkSlice(Operation *op) {
-  if (!isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op))
+  if (!isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op) ||
+      !isa<func::FuncOp>(op->getParentOp()))
     return;
   auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
+  if (!followFromExtents(op->getOperands().drop_front(
+          slice.getOffsetSizeAndStrideStartOperandIndex())))
+    return;
   Value whole = op->getOperand(isa<tensor::InsertSliceOp>(op));
   ImplicitLocOpBuilder b(op->getLoc(), op);
   auto index = [&](OpFoldResult x) {

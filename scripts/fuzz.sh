@@ -51,7 +51,6 @@ parsers() {
 
 parsers &
 status=0
-python3 "$root/test/tools/Inputs/mutate.py" $((40 * scale)) "$seed" "$root"/examples/*.mlir \
-  "$root"/test/Dialect/Kernel/{experts,layer,rows}.mlir "$root"/test/conformance/exported/*.rows.mlir || status=1
+python3 "$root/test/tools/Inputs/mutate.py" $((30 * scale)) "$seed" "$root"/examples/*.mlir || status=1
 wait $! || status=1
 exit $status

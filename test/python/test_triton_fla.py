@@ -22,7 +22,8 @@ def test_every_launch_matches(monkeypatch, tmp_path):
     subprocess.run(command, cwd=ROOT, check=True)
     launches = json.loads((tmp_path / "fla_kernels.json").read_text())
     assert [each for each in launches if each["outcome"] != "matches"] == []
-    assert sum("bwd" in each["kernel"] for each in launches) >= 6
+    backward = {each["call"] for each in launches if "bwd" in each["kernel"]}
+    assert len(backward) == 3
     assert "failed" not in (tmp_path / "fla_kernels.md").read_text()
 
 

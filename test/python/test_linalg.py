@@ -235,7 +235,7 @@ func.func @main(%x: tensor<?x8xf32>) -> tensor<4x8xf32> {{
 
 
 def test_a_chain_too_long_for_one_kernel_is_cut_into_equal_ones() -> None:
-    rows, count = "tensor<?x256xf32>", 3000
+    rows, count = "tensor<3x256xf32>", 3000
     steps = "\n".join(f"%v{i + 1} = arith.addf %v{i}, %v0 : {rows}" for i in range(count))
     module = km.compile(f"func.func @main(%v0: {rows}) -> {rows} {{\n{steps}\nreturn %v{count} : {rows}\n}}")
     x = torch.randint(-4, 5, (3, 256)).float()

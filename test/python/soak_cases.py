@@ -162,7 +162,7 @@ def delta_rule(
     q, k = (l2norm(torch.randn(count, heads[0], size)).to(dtype) for _ in "qk")
     inputs = {
         "v": torch.randn(count, heads[1], 128, dtype=dtype),
-        "g": -draw.choice(rates) * torch.rand(count, heads[1]),
+        "g": -torch.tensor(draw.choice(rates)) * torch.rand(count, heads[1]),
         "beta": torch.rand(count, heads[1]),
         "initial_state": torch.randn(len(lengths), heads[1], 128, size),
         "cu_seqlens": offsets(lengths),
@@ -250,8 +250,14 @@ def delta_layer(draw: random.Random, dtype: torch.dtype, sequences: tuple[int, i
     return Case(f"{lengths}", call, expected, 1.8e-2 if dtype == BF16 else 3e-3)
 
 
-def column_gates(draw: random.Random, dtype: torch.dtype, longest: int, is_bounded: bool = False) -> Case:
-    lengths = [between(draw, 1, longest) for _ in range(draw.randint(9, 24))]
+def column_gates(
+    draw: random.Random,
+    dtype: torch.dtype,
+    tokens: tuple[int, int] = (1, 400),
+    sequences: tuple[int, int] = (9, 24),
+    is_bounded: bool = False,
+) -> Case:
+    lengths = [between(draw, *tokens) for _ in range(draw.randint(*sequences))]
     q, k, v = torch.randn(3, sum(lengths), 16, 128, dtype=dtype)
     g = -torch.rand(sum(lengths), 16, 128) * torch.where(torch.rand(16, 128) < 0.3, draw.choice([5, 60]), 0.02)
     rest = torch.rand(sum(lengths), 16), None, torch.randn(len(lengths), 16, 128, 128)
@@ -279,6 +285,8 @@ READ_SPLIT = {"m": 64, "n": 24, "swap": 1, "split_k": 4}
 LONG = {"sequences": (1, 1), "tokens": (3000, 9000), "heads": (4, 8)}
 RAGGED = {"sequences": (2, 3), "tokens": (2100, 12000), "heads": (16, 32), "short": 3}
 FORGETFUL = {"sequences": (1, 1), "tokens": (9000, 20000), "heads": (8, 16), "rates": (0.2, 1)}
+UNEVEN = {"sequences": (1, 2), "tokens": (9000, 14000), "heads": (8, 16), "rates": ([1e-4, 0.2, 5, 0.05] * 4,)}
+ONE_LONG = {"sequences": (1, 1), "tokens": (2048, 2600)}
 SCHEDULES = {
     "activation": Schedule(activation, r"activation.*d2048$"),
     "unaligned activation": Schedule(partial(activation, width=1711), r"activation.*d1711$"),
@@ -316,15 +324,19 @@ SCHEDULES = {
     "split delta rule": Schedule(partial(delta_rule, **LONG), "delta_rule"),
     "warmed-up delta rule": Schedule(partial(delta_rule, **FORGETFUL), "delta_redo", HOPPER),
     "redone delta rule": Schedule(partial(delta_rule, **FORGETFUL, pauses=True), "delta_redo", HOPPER),
+    "delta rule with uneven heads": Schedule(partial(delta_rule, **UNEVEN), "delta_redo", HOPPER),
     "mixed delta rule": Schedule(partial(delta_rule, sequences=(1, 3), tokens=(300, 3000), short=60), "delta_short"),
     "planned delta rule": Schedule(partial(delta_rule, **RAGGED), "delta_narrow", HOPPER),
     "decode": Schedule(decode, "delta_decode"),
     "small decode": Schedule(partial(decode, sequences=(1, 2)), "delta_decode.*_16x4x16$"),
     "decode by columns": Schedule(partial(decode, by_columns=True), "delta_decode"),
     "speculation": Schedule(partial(decode, sequences=(20, 40), steps=4), "delta_decode"),
-    "decode with column gates": Schedule(partial(column_gates, longest=1), "delta_decode"),
-    "column gates": Schedule(partial(column_gates, longest=400), "delta_rule.*_16x64$"),
-    "bounded column gates": Schedule(partial(column_gates, longest=400, is_bounded=True), "delta_rule.*_16x64$"),
+    "decode with column gates": Schedule(partial(column_gates, tokens=(1, 1)), "delta_decode"),
+    "column gates": Schedule(column_gates, "delta_rule.*_16x"),
+    "bounded column gates": Schedule(partial(column_gates, is_bounded=True), "delta_rule.*_16x"),
+    "narrow column gates": Schedule(partial(column_gates, tokens=(100, 900), sequences=(2, 4)), "_16x64$", HOPPER),
+    "split column gates": Schedule(partial(column_gates, **ONE_LONG), "_16x128$", HOPPER),
+    "split bounded column gates": Schedule(partial(column_gates, **ONE_LONG, is_bounded=True), "_16x128$", HOPPER),
     "convolution": Schedule(convolution, "causal_conv1d"),
     "decoding convolution": Schedule(partial(convolution, longest=1), "causal_conv1d"),
     "decoding layer": Schedule(partial(delta_layer, sequences=(20, 100)), "delta_layer"),

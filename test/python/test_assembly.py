@@ -57,9 +57,10 @@ def speculation(dtype: torch.dtype) -> Callable[[], object]:
     return partial(km.chunk_gated_delta_rule, q, q, v, g, g, cu_seqlens=torch.tensor([0, 4, 8]), **states, **gates)
 
 
-def column_gates(dtype: torch.dtype, **options: object) -> Callable[[], object]:
+def column_gates(dtype: torch.dtype, gate_type: torch.dtype | None = None, **options: object) -> Callable[[], object]:
     q, gates = torch.empty(64, 32, 128, dtype=dtype), {"A_log": torch.empty(32), "dt_bias": torch.empty(32, 128)}
-    operands = (q, q, q, q, torch.empty(64, 32), None, torch.empty(1, 32, 128, 128), True, torch.tensor([0, 64]), True)
+    g = q.to(gate_type or dtype)
+    operands = (q, q, q, g, torch.empty(64, 32), None, torch.empty(1, 32, 128, 128), True, torch.tensor([0, 64]), True)
     return partial(km.chunk_gated_delta_rule, *operands, gate="raw", **gates, **options)
 
 
@@ -83,7 +84,7 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
     "small delta rule": lambda dtype: delta_rule(dtype, 64),
     "long-keyed delta rule": lambda dtype: partial(delta_rule(dtype, 256), config={"segment": 0}),
     "speculation": speculation,
-    "column gates": column_gates,
+    "column gates": lambda dtype: column_gates(dtype, F32),
     "bounded column gates": lambda dtype: column_gates(dtype, lower_bound=-5.0),
 }
 

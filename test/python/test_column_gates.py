@@ -80,7 +80,7 @@ def test_a_run_of_one_token_with_raw_gates(ptx_backend: str, dtype: torch.dtype)
     expected = delta_rule(l2norm(k), l2norm(k), v, alpha, cu_seqlens=offsets([50]))[0]
     assert_close(km.chunk_gated_delta_rule(k, k, v, g, **options), expected, 1.5e-3 if dtype == F16 else 9e-3)
     assert km.inspect(km.chunk_gated_delta_rule, q, k, v, g, **options).kernels[-1].name.endswith("_16x64")
-    with pytest.raises(km.CompileError, match="only chunk = 16"):
+    with pytest.raises(km.CompileError, match="up to 128 chunk = 16"):
         km.chunk_gated_delta_rule(q, k, v, g, **options, config={"chunk": 64})
 
 

@@ -71,6 +71,23 @@ def test_a_sequence_that_the_host_would_leave_whole_is_split_exactly() -> None:
     check_real_rows(results, delta_rule(**p), p)
 
 
+def test_heads_that_warm_up_leave_room_for_the_others_segments() -> None:
+    """Four segments of all heads fit the card. With one slow head, so do their summaries."""
+    p = problem([TOKENS - 1, 1], heads=3, sizes=(32, 32))
+    p["g"][:, 1:] = 0.5
+    with km.options(sm_count=12):
+        results, quarters = run(p), run(p, config={"segment": TOKENS // 64 // 4})
+    assert torch.equal(results[1][0], quarters[1][0])
+    check(results, delta_rule(**p))
+
+
+def test_a_long_ragged_batch_is_offered_both_slices() -> None:
+    with km.options(sm_count=132):
+        kernels = km.inspect(run, problem([31000, 1000, 768], heads=8, sizes=(32, 128))).kernels
+    slices = {kernel.name.split("_")[1]: kernel.name.rpartition("x")[2] for kernel in kernels}
+    assert (slices["rule"], slices["narrow"]) == ("128", "64")
+
+
 def test_wrong_lengths_stay_in_bounds() -> None:
     p = padded([1, 1, 1])
     output = Guarded(p["v"].shape, torch.float16, margin=2**16)

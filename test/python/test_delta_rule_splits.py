@@ -15,8 +15,9 @@ SPLIT = {"segment": 2}
 
 def test_a_segment_size_splits_and_zero_does_not():
     p = problem([600])
-    launches = [len(km.inspect(run, p, config={"segment": chunks}).kernels) for chunks in (0, 2)]
-    assert launches == [1, 2]
+    launches = [km.inspect(run, p, config={"segment": chunks}).kernels for chunks in (0, 2)]
+    kinds = [[kernel.name.split("_")[1] for kernel in each if kernel.name != "delta_reset"] for each in launches]
+    assert kinds == [["rule"], ["summary", "rule"]]
 
 
 @pytest.mark.parametrize("value_slice", [64, 128])

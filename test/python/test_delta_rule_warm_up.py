@@ -146,5 +146,5 @@ def test_only_long_segments_of_gated_calls_warm_up() -> None:
             kernels = km.inspect(run, problem([tokens], 8, (32, 32)), **changes).kernels
         return [kernel.name.split("_")[1] for kernel in kernels]
 
-    assert kinds(16384) == ["summary", "rule", "redo"]
+    assert kinds(16384) == ["reset", "summary", "rule", "redo"]
     assert kinds(2048) == kinds(16384, g=None) == kinds(16384, config={"warm_up": 0}) == ["summary", "rule"]

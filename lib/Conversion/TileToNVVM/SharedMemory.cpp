@@ -1,5 +1,6 @@
 // Addresses in shared memory, and reads and writes of it.
 
+#include "InlinePtx.h"
 #include "Lowering.h"
 
 #include <numeric>
@@ -237,8 +238,11 @@ void Lowering::lower(ReadOp op) {
   Type type = op.getType(), element = scalarType(type);
   LayoutAttr layout = layoutOf(type);
   Registers result(layout ? countOf(layout.getReg()) : 1);
-  auto take = [&](const Run &run, Value bits) {
-    for (auto [reg, value] : llvm::zip(run.registers, unpack(bits, element)))
+  auto take = [&](const Run &run, ValueRange parts) {
+    Registers values;
+    for (Value bits : parts)
+      llvm::append_range(values, unpack(bits, element));
+    for (auto [reg, value] : llvm::zip(run.registers, values))
       result[reg] = value;
   };
 
@@ -263,8 +267,13 @@ void Lowering::lower(ReadOp op) {
   if (plan.accesses.empty())
     for (auto &[address, words] : planVectors(*this, view, type)) {
       int64_t bytes = std::ssize(words[0].registers) * elementBytes(type);
-      take(words[0],
-           LLVM::LoadOp::create(b, vectorOf(b, bytes), address, bytes));
+      Value loaded =
+          LLVM::LoadOp::create(b, vectorOf(b, bytes), address, bytes);
+      // From a word of its own, a bf16 is widened by one shift or one mask.
+      Registers parts{loaded};
+      if (bytes > 4 && element.isBF16())
+        parts = ptx::pin(b, unpack(loaded, b.getI32Type()));
+      take(words[0], parts);
     }
   // Integers steer loops and descriptors, so ptxas must see that they are
   // uniform.

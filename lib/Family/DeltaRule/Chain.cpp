@@ -2,7 +2,7 @@
 // Each segment does so for itself. The last has to wait for all of those steps
 // anyway, so a launch that took each only once would end no sooner.
 
-#include "Chunk.h"
+#include "Item.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
@@ -11,16 +11,16 @@ static Int slotOfMap(const WorkItem &item, const Int &index) {
   return item[SavedRow] + 1 + index;
 }
 
-void ChunkAlgorithm::loadMap(const WorkItem &item, const Int &index,
-                             ArrayRef<Shared> change,
-                             ProducerStage &stage) const {
+void ItemAlgorithm::loadMap(const WorkItem &item, const Int &index,
+                            ArrayRef<Shared> change,
+                            ProducerStage &stage) const {
   Int matrix = slotOfMap(item, index) * p.heads + item[Head];
   for (int64_t row = 0; row < p.keySize; row += mapRows)
     changeCopy.load({matrix, row, 0}, change[row / mapRows], stage);
 }
 
-void ChunkAlgorithm::applyMap(const WorkItem &item, const Int &index,
-                              ArrayRef<Shared> change, State &state) const {
+void ItemAlgorithm::applyMap(const WorkItem &item, const Int &index,
+                             ArrayRef<Shared> change, State &state) const {
   Int slot = slotOfMap(item, index), head = item[Head];
   tile::Coordinate oneRow{1, p.keySize};
   Tile diagonal = b.withLayout(

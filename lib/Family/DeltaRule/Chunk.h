@@ -16,9 +16,7 @@
 #ifndef KERNEL_MLIR_LIB_FAMILY_DELTARULE_CHUNK_H
 #define KERNEL_MLIR_LIB_FAMILY_DELTARULE_CHUNK_H
 
-#include "DeltaRule.h"
-
-#include "kernel-mlir/Schedule/Mma.h"
+#include "Item.h"
 
 namespace mlir::kernel {
 
@@ -47,39 +45,14 @@ struct Gates {
   Tile g, beta;
 };
 
-/// A team's rows of S, from `skip` rows into its item.
-struct State {
-  Int skip;
-  Var<Tile> matrix;
-  /// log2 of the decay so far. Only summarising keeps it.
-  Var<Expr> logDecay;
-  /// With f16, a chunk leaves `matrix` scaled as its operands were, and the
-  /// next takes that into its own factors. These undo it, row by row.
-  Var<Expr> unscale;
-
-  Expr unscaled(const Expr &x) const {
-    return unscale.shape().empty() ? x : x * unscale;
-  }
-  Tile value() const { return unscaled(matrix); }
-};
-
-/// Inverts `I - block` for each f32 block of 16x16, reading only what is below
-/// the diagonal.
-Tile invertBlocks(ScheduleBuilder &b, const Shared &blocks, int64_t warps);
-
-class ChunkAlgorithm {
+class ChunkAlgorithm : public ItemAlgorithm {
 public:
-  /// On the host. `warps` is the size of the teams that multiply.
-  ChunkAlgorithm(const DeltaProblem &problem, DeltaPass pass, bool async,
-                 int64_t warps);
+  ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass, bool async,
+                 int64_t warps)
+      : ItemAlgorithm(p, pass, async, warps, p.keySize) {}
 
   /// The rows of the buffer of per-token factors.
-  static constexpr int64_t factorRows = 9;
-  bool hasOutput() const { return pass != DeltaPass::Summarise; }
-  bool hasMaps() const { return pass == DeltaPass::Main && p.saved; }
-  Int chunkCount(const WorkItem &item) const {
-    return ceilDiv(item[Length], chunkSize);
-  }
+  static constexpr int64_t factorRows = 8;
 
   // The steps of a chunk, in order.
   void loadKeys(const Chunk &chunk, ProducerStage &stage) const;
@@ -95,18 +68,6 @@ public:
   void updateState(const Chunk &chunk, State &state) const;
   void storeOutput(const Chunk &chunk) const;
 
-  // Before and after an item's chunks.
-  void prefetchState(const WorkItem &item) const;
-  State loadState(const WorkItem &item, const Int &skip) const;
-  void storeState(const WorkItem &item, const State &state) const;
-
-  // The maps that come before an item's chunks. wgmma takes `change` in two
-  // buffers of a chunk's rows, and `mma.sync` in one.
-  void loadMap(const WorkItem &item, const Int &index, ArrayRef<Shared> change,
-               ProducerStage &stage) const;
-  void applyMap(const WorkItem &item, const Int &index, ArrayRef<Shared> change,
-                State &state) const;
-
 private:
   /// Rows of the factors. With l2norm, q and k stay as they are and each factor
   /// takes in the norms that its term would have had.
@@ -114,7 +75,6 @@ private:
     RowLog,
     ColumnLog,
     KeyRow,
-    QueryRow,
     Beta,
     Recall,
     Query,
@@ -129,6 +89,10 @@ private:
     Shared row(Factor factor) const { return memory.rows(int(factor), 1); }
     Tile across(Factor factor) const { return row(factor).read(); }
     Tile down(Factor factor) const { return row(factor).transposed().read(); }
+    /// From a row or from a column.
+    void write(Factor factor, const Tile &tokens) const {
+      row(factor).transposed(tokens.shape()[0] > 1).write(tokens);
+    }
     /// log2 of the whole chunk's decay.
     Expr totalLog() const {
       return row(RowLog).columns(memory.shape()[1] - 1, 1).readScalar();
@@ -140,33 +104,17 @@ private:
     Expr total;
   };
 
-  TileOrigin originOf(const WorkItem &item, const Int &index,
-                      const Array &array) const;
   tile::LayoutAttr tokenLayout(int64_t teamWarps) const;
-  Tile inverseNorms(const Shared &vectors) const;
-  /// With `q` and `k`, the factors take in their norms.
+  Tile squaredNorms(const Shared &vectors) const;
+  /// `keyNorm` may be absent, and `queryNorm` includes the output's scale.
   void writeScaledFactors(const Factors &factors, const Logs &logs,
-                          const Tile &beta, const Shared &q = {},
-                          const Shared &k = {}) const;
-  Tile diagonalBlocks(const Tile &lower) const;
-  Shared invertDiagonal(const Shared &blocks) const;
-  Tile substitute(const Shared &lower, const Shared &diagonal) const;
+                          const Tile &keyNorm, const Expr &queryNorm) const;
   /// `S K'` and `S Q'`, from a few columns of S at a time, scaled as in `old`.
   std::pair<Tile, Tile> multiplyInParts(const Tile &state,
                                         const ScaledOperand &old,
                                         const Shared &k, const Shared &q) const;
-  void storeCheckpoint(const Chunk &chunk, const State &state) const;
   /// A column to add to T: NaN where a warm-up's step could enlarge the state.
   Tile spoilIfGrowing(const WorkItem &item, const Tile &blocks) const;
-  void storeAllowance(const WorkItem &item, const State &state) const;
-  void checkAllowance(const WorkItem &item, const State &state) const;
-
-  const DeltaProblem &p;
-  ScheduleBuilder &b;
-  DeltaPass pass;
-  int64_t chunkSize, warps, rows, mapRows;
-  Mma mma;
-  TileCopy queryCopy, keyCopy, valueCopy, outputCopy, changeCopy;
 };
 
 } // namespace mlir::kernel

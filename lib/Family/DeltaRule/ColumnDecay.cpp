@@ -49,7 +49,8 @@ void Decayed::mergeGroups() {
   for (int64_t i : llvm::seq(chunk)) {
     const Tile &other = totals[(i / size) ^ 1];
     if (i & size) {
-      queries[i] = queries[i] * other;
+      if (!queries.empty())
+        queries[i] = queries[i] * other;
       keys[i] = keys[i] * other;
     } else {
       keysToEnd[i] = keysToEnd[i] * other;
@@ -75,19 +76,22 @@ static Shared toShared(ScheduleBuilder &b, const Tile &tokens, Type element) {
   return operand;
 }
 
-static Tile multiplyPairs(ScheduleBuilder &b, ArrayRef<Level> levels) {
-  tile::Coordinate shape{2 * chunk, chunk};
+/// `levels` start at number `first`, and `pairs` has those of the earlier ones.
+static Tile multiplyPairs(ScheduleBuilder &b, ArrayRef<Level> levels,
+                          int64_t first = 0, Tile pairs = {}) {
+  tile::Coordinate shape{levels[0].rows.shape()[0], chunk};
   Tile zero = b.withLayout(
       b.full(shape, 0), tile::accumulatorLayout(b.getContext(), shape, 2, 2));
   Tiles sums(levels.size(), zero);
-  for (int64_t first = 0; first < levels[0].rows.shape()[1]; first += 16)
+  for (int64_t at = 0; at < levels[0].rows.shape()[1]; at += 16)
     for (auto [level, sum] : llvm::zip(levels, sums))
-      sum = b.mma(level.rows.columns(first, 16).read(),
-                  level.columns.columns(first, 16).transposed().read(), sum);
+      sum = b.mma(level.rows.columns(at, 16).read(),
+                  level.columns.columns(at, 16).transposed().read(), sum);
   // The highest bit in which i and j differ is the level that parts them.
-  Tile i = b.iota(shape, 0) % chunk, j = b.iota(shape, 1), pairs = zero;
+  Tile i = b.iota(shape, 0) % chunk, j = b.iota(shape, 1);
   for (auto [level, sum] : llvm::enumerate(sums))
-    pairs = select((i > j) & ((i ^ j) >= 1 << level), sum, pairs);
+    pairs = select((i > j) & ((i ^ j) >= 1 << (first + int64_t(level))), sum,
+                   pairs.exists() ? pairs : zero);
   return pairs;
 }
 
@@ -96,22 +100,32 @@ static Tile decayByHalving(ScheduleBuilder &b, const Tiles &q, const Tiles &k,
   Decayed d{.keysToEnd = k, .totals = alpha};
   for (int64_t i : llvm::seq(chunk)) {
     d.keys.push_back(k[i] * alpha[i]);
-    d.queries.push_back(q[i] * alpha[i]);
+    if (!q.empty())
+      d.queries.push_back(q[i] * alpha[i]);
   }
   SmallVector<Level> levels;
+  Tile pairs;
   for (; d.size < chunk; d.mergeGroups()) {
     Tiles keys, queries;
     for (int64_t i : llvm::seq(chunk)) {
       bool isAfterCut = i & d.size;
       keys.push_back(isAfterCut ? d.keys[i] : d.keysToEnd[i]);
-      queries.push_back(isAfterCut ? d.queries[i]
-                                   : byColumn(b, b.full(q[i].shape(), 0)));
+      if (!q.empty())
+        queries.push_back(isAfterCut ? d.queries[i]
+                                     : byColumn(b, b.full(q[i].shape(), 0)));
     }
-    Shared rows = toShared(b, stacked(b, keys, queries), to.toEnd.element());
-    levels.push_back({rows, rows.rows(0, chunk)});
+    Tile rows = stacked(b, keys, queries);
+    int64_t level = llvm::Log2_64(d.size), place = level % to.levelsAtOnce;
+    if (level == place) {
+      Shared buffer = toShared(b, rows, to.toEnd.element());
+      levels.push_back({buffer, buffer.rows(0, chunk)});
+    } else {
+      levels[place].rows.write(rows);
+    }
+    if (place + 1 == to.levelsAtOnce)
+      pairs = multiplyPairs(b, levels, level - place, pairs);
   }
   // Written after the product, the operands can take the levels' memory.
-  Tile pairs = multiplyPairs(b, levels);
   to.fromStart.write(stacked(b, d.keys, d.queries));
   to.toEnd.write(stacked(b, d.keysToEnd));
   to.total.write(d.totals[0]);
@@ -134,7 +148,8 @@ static Tile decayFromMiddle(ScheduleBuilder &b, const Tiles &q, const Tiles &k,
     int64_t j = chunk - 1 - i;
     forward = forward * alpha[i];
     keys.push_back(k[i] * forward);
-    queries.push_back(q[i] * forward);
+    if (!q.empty())
+      queries.push_back(q[i] * forward);
     keysToEnd[j] = k[j] * backward;
     backward = backward * alpha[j];
   }
@@ -152,7 +167,8 @@ Tile kernel::decayColumns(const DeltaBatch &batch, const Tile &q, const Tile &k,
   ScheduleBuilder &b = batch.b;
   auto tokens = [&](const Tile &all) {
     return llvm::map_to_vector<2>(
-        llvm::seq(chunk), [&](int64_t i) { return b.slice(all, 0, i, 1); });
+        llvm::seq(all.exists() ? chunk : 0),
+        [&](int64_t i) { return b.slice(all, 0, i, 1); });
   };
   // The whole decay must be a normal f32. bf16 has that range, and f16 has not.
   FloatAttr bound = DeltaRuleOp(batch.op).getLowerBoundAttr();

@@ -1,6 +1,7 @@
 // The steps of a chunk with a gate for each key column.
 
 #include "Columns.h"
+#include "Invert.h"
 #include "StateRows.h"
 
 #include "kernel-mlir/Schedule/Elementwise.h"
@@ -9,53 +10,48 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-static constexpr int64_t size = columnGateChunk, rows = columnRows;
+static constexpr int64_t size = columnGateChunk;
 
-ColumnAlgorithm::ColumnAlgorithm(const DeltaProblem &p, bool async)
-    : p(p), b(p.b), width(int64_t(llvm::PowerOf2Ceil(p.keySize))),
-      mma(b, async, columnWarps),
+ColumnAlgorithm::ColumnAlgorithm(const DeltaProblem &p, DeltaPass pass,
+                                 bool async)
+    : ItemAlgorithm(p, pass, async, columnWarps,
+                    int64_t(llvm::PowerOf2Ceil(p.keySize))),
       gates(withAlignedRows(b, b.array(p.op.getG())).swapped(0, 1)),
-      queryCopy(b, p.q, size, width, {.ragged = true}),
-      keyCopy(b, p.k, size, width, {.ragged = true}),
-      gateCopy(b, gates, size, width, {.ragged = true}),
-      valueCopy(b, p.v, size, rows, {.ragged = true}),
-      outputCopy(b, p.out, size, rows, {.ragged = true}) {}
+      gateCopy(b, gates, size, width, {.ragged = true}) {}
 
 void ColumnAlgorithm::allocateInputs(ColumnMemory &m, int64_t keyStages,
                                      int64_t valueStages) const {
-  m.q = {b, keyStages, {size, width}, p.element};
+  if (hasOutput())
+    m.q = {b, keyStages, {size, width}, p.element};
   m.k = {b, keyStages, {size, width}, p.element};
   m.g = {b, keyStages, {size, width}, gates.element};
-  m.v = {b, valueStages, {size, rows}, p.element};
+  m.v = {b, valueStages, {size, p.tile.valueSlice}, p.element};
 }
 
-void ColumnAlgorithm::allocateResults(ColumnMemory &m, int64_t stages) const {
+void ColumnAlgorithm::allocateResults(ColumnMemory &m, int64_t stages,
+                                      int64_t outputStages) const {
   auto ring = [&](Shape shape, Type element) {
     return stages ? Ring(b, stages, shape, element, element.isF32())
                   : Ring(b.alloc(shape, element, element.isF32()));
   };
   m.factors = ring({1, FactorCount * size}, b.getF32Type());
-  m.fromStart = ring({width, 2 * size}, p.element);
+  m.fromStart = ring({width, stackedRows()}, p.element);
   m.toEnd = ring({width, size}, p.element);
   m.total = ring({1, width}, b.getF32Type());
-  m.pairs = ring({1, 2 * size, size}, b.getF32Type());
-  m.rounded = ring({2 * size, size}, p.element);
+  m.pairs = ring({1, stackedRows(), size}, b.getF32Type());
   m.t = ring({1, size, size}, p.element);
-  m.o = ring({size, rows}, p.element);
-}
-
-/// Rows past the sequence's end are a neighbour's, so they are never read.
-TileOrigin ColumnAlgorithm::originOf(const WorkItem &item, const Int &index,
-                                     const Array &array) const {
-  return {item[Head] / (p.heads / array.extents[0]),
-          item[FirstToken] + index * size, 0,
-          clamp(item[Length] - index * size, 0, size) * item[Readable]};
+  if (!hasOutput())
+    return;
+  m.rounded = ring({2 * size, size}, p.element);
+  stages = outputStages;
+  m.o = ring({size, p.tile.valueSlice}, p.element);
 }
 
 void ColumnAlgorithm::loadKeys(const ColumnChunk &chunk,
                                ProducerStage &stage) const {
   const auto &[item, index, m, at] = chunk;
-  queryCopy.load(originOf(item, index, p.q), stage[m.q], stage);
+  if (hasOutput())
+    queryCopy.load(originOf(item, index, p.q), stage[m.q], stage);
   keyCopy.load(originOf(item, index, p.k), stage[m.k], stage);
   gateCopy.load(originOf(item, index, gates), stage[m.g], stage);
 }
@@ -63,8 +59,7 @@ void ColumnAlgorithm::loadKeys(const ColumnChunk &chunk,
 void ColumnAlgorithm::loadValues(const ColumnChunk &chunk,
                                  ProducerStage &stage) const {
   const auto &[item, index, m, at] = chunk;
-  valueCopy.load(originOf(item, index, p.v).movedBy(0, item[FirstRow]),
-                 stage[m.v], stage);
+  valueCopy.load(originOfValues(item, index), stage[m.v], stage);
 }
 
 /// A team's threads share out the 16 tokens, and each has `vector` neighbouring
@@ -100,7 +95,7 @@ void ColumnAlgorithm::writeFactors(const ColumnChunk &chunk, const Tile &stored,
       Tile part = byToken(b, in[ring].columns(first, piece).read(), teamWarps);
       return b.reshape(widened(part), {size, lanes, piece / lanes});
     };
-    Tile q = read(m.q), k = read(m.k);
+    Tile k = read(m.k), q = hasOutput() ? read(m.q) : k;
     for (int64_t i : llvm::seq(piece / lanes)) {
       Tile x = b.slice(q, 2, i, 1), y = b.slice(k, 2, i, 1);
       for (auto [sum, left, right] :
@@ -125,9 +120,11 @@ void ColumnAlgorithm::writeFactors(const ColumnChunk &chunk, const Tile &stored,
   };
   write(KeyRow, -beta * keyNorm);
   write(KeyNorm, keyNorm);
-  write(QueryNorm, queryNorm);
   write(Beta, beta);
-  write(Diagonal, diagonal);
+  if (hasOutput()) {
+    write(QueryNorm, queryNorm);
+    write(Diagonal, diagonal);
+  }
   out.commit();
 }
 
@@ -136,23 +133,27 @@ void ColumnAlgorithm::decay(const ColumnChunk &chunk,
   const auto &[item, index, m, at] = chunk;
   ConsumerStage in = m.keys.wait(at);
   ProducerStage out = m.operands.acquire(at);
-  Tile q = byColumn(b, in[m.q].read()).f32(),
-       k = byColumn(b, in[m.k].read()).f32(),
-       g = byColumn(b, in[m.g].read()).f32();
+  auto read = [&](const Ring &ring) -> Tile {
+    return byColumn(b, in[ring].read()).f32();
+  };
+  Tile q = hasOutput() ? read(m.q) : Tile(), k = read(m.k), g = read(m.g);
   Tile isInside = b.iota(g.shape(), 0) < originOf(item, index, gates).rows;
   Tile pairs = decayColumns(
       p, q, k, byColumn(b, select(isInside, gate.decay(g), 1.0)),
-      {out[m.fromStart].transposed(), out[m.toEnd].transposed(), out[m.total]});
+      {out[m.fromStart].transposed(), out[m.toEnd].transposed(), out[m.total],
+       p.tile.valueSlice > rows || hasMaps() ? 2 : 4});
   in.release();
 
   Shared factors = m.norms.wait(at)[m.factors];
   Shape shape = pairs.shape();
-  pairs = select(equal(b.iota(shape, 0) - size, b.iota(shape, 1)),
-                 rowOf(factors, Diagonal).read(), pairs) *
-          rowOf(factors, KeyRow, 2).transposed().read() *
+  if (hasOutput())
+    pairs = select(equal(b.iota(shape, 0) - size, b.iota(shape, 1)),
+                   rowOf(factors, Diagonal).read(), pairs);
+  pairs = pairs * rowOf(factors, KeyRow, shape[0] / size).transposed().read() *
           rowOf(factors, KeyNorm).read();
   out[m.pairs][0].write(pairs);
-  out[m.rounded].write(pairs);
+  if (hasOutput())
+    out[m.rounded].write(pairs);
   out.commit();
 }
 
@@ -168,71 +169,73 @@ void ColumnAlgorithm::solve(const ColumnChunk &chunk, int64_t teamWarps) const {
 }
 
 // Reads of shared memory queue behind the team's own wgmma, so they come first.
+// The parts take each step together, so that one's products overlap the other's
+// arithmetic.
 void ColumnAlgorithm::updateState(const ColumnChunk &chunk,
-                                  Var<Tile> &state) const {
+                                  ArrayRef<State *> parts) const {
   const auto &[item, index, m, at] = chunk;
   ConsumerStage values = m.values.wait(at), solution = m.solutions.wait(at),
                 given = m.operands.knownFull(at), norms = m.norms.knownFull(at);
-  Tile keyNorm = rowOf(norms[m.factors], KeyNorm).read(),
-       queryNorm = rowOf(norms[m.factors], QueryNorm).read(),
-       wanted = values[m.v].transposed().read(), total = given[m.total].read();
+  Tile keyNorm = rowOf(norms[m.factors], KeyNorm).read(), queryNorm, total;
+  if (hasOutput())
+    queryNorm = rowOf(norms[m.factors], QueryNorm).read();
+  if (parts.size() == 1)
+    total = given[m.total].read();
 
-  ScaledOperand old(b, state, p.element);
-  Tile both = mma.wait(mma.start(old.operand, given[m.fromStart])) *
-              old.unscaled(b.f32(1));
-  ScaledOperand error(b, fma(b.slice(both, 1, 0, size), -keyNorm, wanted.f32()),
-                      p.element);
-  InFlight solving = mma.start(error.operand, solution[m.t][0].transposed());
-  Tile fromState = error.scaled(b.slice(both, 1, size, size) * queryNorm);
-  Tile decayed = error.scaled(state * total);
-  ProducerStage out = m.outputs.acquire(at);
-  Tile written = mma.wait(solving);
+  SmallVector<ScaledOperand, 2> errors;
+  SmallVector<InFlight, 2> solving, outputs, next;
+  Tiles fromState;
+  for (State *part : parts) {
+    Tile wanted = values[m.v].columns(part->skip, rows).transposed().read();
+    ScaledOperand old(b, part->matrix, p.element);
+    Tile both = mma.wait(mma.start(old.operand, given[m.fromStart])) *
+                old.unscaled(b.f32(1));
+    ScaledOperand &error = errors.emplace_back(
+        b, fma(b.slice(both, 1, 0, size), -keyNorm, valuesOf(item, wanted)),
+        p.element);
+    if (hasOutput())
+      fromState.push_back(
+          error.scaled(b.slice(both, 1, size, size) * queryNorm));
+  }
+  if (parts.size() > 1)
+    total = given[m.total].read();
+  for (const ScaledOperand &error : errors)
+    solving.push_back(mma.start(error.operand, solution[m.t][0].transposed()));
+  Tiles decayed;
+  for (auto [part, error] : llvm::zip(parts, errors))
+    decayed.push_back(error.scaled(part->matrix * total));
+  std::optional<ProducerStage> out;
+  if (hasOutput())
+    out = m.outputs.acquire(at);
 
-  InFlight output =
-      mma.start(written.as(p.element),
-                given[m.rounded].rows(size, size).transposed(), fromState);
-  InFlight next = mma.start((written * keyNorm).as(p.element),
-                            given[m.toEnd].transposed(), decayed);
-  out[m.o].transposed().write(error.unscaled(mma.wait(output, /*pending=*/1)));
-  out.commit();
+  Tiles written = llvm::map_to_vector<2>(
+      solving, [&](const InFlight &product) { return mma.wait(product); });
+  for (auto [update, sum] : llvm::zip(written, fromState))
+    outputs.push_back(mma.start(update.as(p.element),
+                                given[m.rounded].rows(size, size).transposed(),
+                                sum));
+  for (auto [update, sum] : llvm::zip(written, decayed))
+    next.push_back(mma.start((update * keyNorm).as(p.element),
+                             given[m.toEnd].transposed(), sum));
+  for (auto [part, error, output] : llvm::zip(parts, errors, outputs))
+    (*out)[m.o]
+        .columns(part->skip, rows)
+        .transposed()
+        .write(error.unscaled(mma.wait(output, /*pending=*/std::ssize(next))));
+  if (out)
+    out->commit();
   values.release();
-  state = error.unscaled(mma.wait(next));
+  for (auto [part, error, sum] : llvm::zip(parts, errors, next))
+    part->matrix = error.unscaled(mma.wait(sum));
   given.release();
   norms.release();
-
-  Int done = (index + 1) * size;
-  p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1), done,
-               [&](const Int &row) {
-                 b.store(state,
-                         rowsOf(chunk.item, p.op.getCheckpointPool(), row));
-               });
+  for (State *part : hasOutput() ? parts : ArrayRef<State *>())
+    storeCheckpoint(item, index, *part);
 }
 
 void ColumnAlgorithm::storeOutput(const ColumnChunk &chunk) const {
   const auto &[item, index, m, at] = chunk;
   ConsumerStage stage = m.outputs.wait(at);
-  outputCopy.store(stage[m.o],
-                   {item[Head], item[FirstToken] + index * size, item[FirstRow],
-                    min(item[Length] - index * size, size)});
+  outputCopy.store(stage[m.o], originOfOutput(item, index));
   stage.release();
-}
-
-Array ColumnAlgorithm::rowsOf(const WorkItem &item, Value states,
-                              const Int &row) const {
-  return p.stateRows(b.array(states), row, item[Head], item[FirstRow], rows);
-}
-
-Tile ColumnAlgorithm::loadState(const WorkItem &item) const {
-  Value initial = p.op.getInitialState();
-  return mma.inAccumulatorLayout(
-      initial ? b.load(rowsOf(item, initial, item[InitialRow]), {rows, width},
-                       item[InitialRow] >= 0)
-                    .f32()
-              : b.full({rows, width}, 0));
-}
-
-void ColumnAlgorithm::storeState(const WorkItem &item,
-                                 const Tile &state) const {
-  if (Value final = p.op.getFinalState())
-    b.store(state, rowsOf(item, final, item[FinalRow]), item[FinalRow] >= 0);
 }

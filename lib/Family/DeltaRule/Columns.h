@@ -10,8 +10,8 @@
 
 namespace mlir::kernel {
 
-/// The warps of a team, and the rows of the state in an item.
-inline constexpr int64_t columnWarps = 4, columnRows = 16 * columnWarps;
+/// The warps of a team.
+inline constexpr int64_t columnWarps = 4;
 
 /// A thread holds a column, so that decaying needs no other thread.
 Tile byColumn(ScheduleBuilder &b, const Tile &x);
@@ -22,10 +22,13 @@ struct DecayedOperands {
   Shared fromStart, toEnd;
   /// One row: the whole chunk's decay.
   Shared total;
+  /// How many of the four levels of halving there is shared memory for: 2 or 4.
+  int64_t levelsAtOnce;
 };
 
 /// Fills `operands`, and returns the decayed `K K'` above `Q K'`, with zeros
-/// from their diagonals on. The tiles are f32, and `byColumn`.
+/// from their diagonals on. The tiles are f32, and `byColumn`. `q` may be
+/// absent.
 Tile decayColumns(const DeltaBatch &batch, const Tile &q, const Tile &k,
                   const Tile &alpha, const DecayedOperands &operands);
 
@@ -45,18 +48,15 @@ struct ColumnMemory {
 
 using ColumnChunk = ChunkIn<ColumnMemory>;
 
-class ColumnAlgorithm {
+class ColumnAlgorithm : public ItemAlgorithm {
 public:
-  /// On the host.
-  ColumnAlgorithm(const DeltaProblem &problem, bool async);
+  ColumnAlgorithm(const DeltaProblem &problem, DeltaPass pass, bool async);
 
   /// With no `stages`, each is one buffer.
   void allocateInputs(ColumnMemory &m, int64_t keyStages,
                       int64_t valueStages) const;
-  void allocateResults(ColumnMemory &m, int64_t stages = 0) const;
-  Int chunkCount(const WorkItem &item) const {
-    return ceilDiv(item[Length], columnGateChunk);
-  }
+  void allocateResults(ColumnMemory &m, int64_t stages = 0,
+                       int64_t outputStages = 0) const;
   GateFunction gateOf(const WorkItem &item) const {
     return {p, item[Head], /*count=*/0, width};
   }
@@ -72,11 +72,9 @@ public:
   void decay(const ColumnChunk &chunk, const GateFunction &gate) const;
   /// Writes T. It has work for only one warp.
   void solve(const ColumnChunk &chunk, int64_t teamWarps) const;
-  void updateState(const ColumnChunk &chunk, Var<Tile> &state) const;
+  /// One team may keep several parts of the state.
+  void updateState(const ColumnChunk &chunk, ArrayRef<State *> parts) const;
   void storeOutput(const ColumnChunk &chunk) const;
-
-  Tile loadState(const WorkItem &item) const;
-  void storeState(const WorkItem &item, const Tile &state) const;
 
 private:
   /// What each token is multiplied by. With l2norm, q and k stay as they are.
@@ -87,17 +85,11 @@ private:
     return factors.columns(factor * columnGateChunk, count * columnGateChunk);
   }
 
-  TileOrigin originOf(const WorkItem &item, const Int &index,
-                      const Array &array) const;
-  Array rowsOf(const WorkItem &item, Value states, const Int &row) const;
+  /// The rows of `fromStart` and `pairs`: those of k, and any of q.
+  int64_t stackedRows() const { return (1 + hasOutput()) * columnGateChunk; }
 
-  const DeltaProblem &p;
-  ScheduleBuilder &b;
-  /// K, padded with columns of zeros.
-  int64_t width;
-  Mma mma;
   Array gates;
-  TileCopy queryCopy, keyCopy, gateCopy, valueCopy, outputCopy;
+  TileCopy gateCopy;
 };
 
 } // namespace mlir::kernel

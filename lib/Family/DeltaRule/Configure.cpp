@@ -19,12 +19,19 @@ static bool hasOneWgmmaTile(DeltaRuleOp op, const GpuTarget &gpu) {
 
 bool kernel::usesWgmma(const DeltaTile &t, DeltaRuleOp op,
                        const GpuTarget &gpu) {
+  if (op.hasColumnGates())
+    return false;
   return isAlwaysWgmma(op, gpu) ||
          (hasOneWgmmaTile(op, gpu) && t.chunk == 64 && t.valueSlice == 64 &&
           t.stages == 2 && (t.segment == 0 || !canSplit(op, gpu)));
 }
 
 bool kernel::canSplit(DeltaRuleOp op, const GpuTarget &gpu) {
+  // Columns of M decay apart, and f16 lacks the range for that.
+  if (op.hasColumnGates() &&
+      !(gpu.isHopper() && op.getQ().getType().getElementType().isBF16() &&
+        llvm::is_contained({64, 128}, op.getKeySize())))
+    return false;
   return !op.getNoSplit() && !op.getBatchInvariant() &&
          2 * op.getKeySize() * op.getKeySize() < gpu.sharedBytes;
 }
@@ -33,7 +40,7 @@ static int64_t sharedBytes(const DeltaTile &t, DeltaRuleOp op,
                            const GpuTarget &gpu) {
   int64_t keys = 4 * op.getKeySize(), values = 2 * t.valueSlice,
           solution = 4 * t.chunk;
-  int64_t factors = 4 * ChunkAlgorithm::factorRows, scratch = 16 * (4 + 2);
+  int64_t factors = 4 * ChunkAlgorithm::factorRows, scratch = 8 * (4 + 2);
   int64_t perToken = usesWgmma(t, op, gpu)
                          ? t.stages * (keys + factors) + 3 * values + solution +
                                (solution + scratch) * (3 - t.valueSlice / 64)
@@ -139,8 +146,10 @@ static LogicalResult addChunked(DeltaTileAttr given, const DeltaBatch &batch,
   if (canSplit(op, b.gpu) && given.getSegment() != 0) {
     Int isLong = tokens * op.getHeads() >
                  select(slices * 3 <= b.smCount(), b.i64(1 << 15), 6 << 15);
-    useNarrow = useNarrow &
-                ~(equal(sequences, 1) & (slices * 2 <= b.smCount()) & isLong);
+    // The device can still take narrow slices for a ragged batch.
+    useNarrow = useNarrow & ~(isLong & select(equal(sequences, 1),
+                                              slices * 2 <= b.smCount(),
+                                              b.i1(given.getByLengths() == 1)));
     // Two wide segments win if they can warm up, which only the device knows.
     if (given.getByLengths() == 1 && op.getG() && op.getCuSeqlens())
       useNarrow = useNarrow & ~(equal(sequences, 1) & (tokens >= 16384));
@@ -185,8 +194,57 @@ static Int hasFewTokens(const DeltaBatch &batch) {
           batch.sequences * batch.heads / 8 + shortLength);
 }
 
-static DeltaTileAttr columnGateTile(DeltaRuleOp op) {
-  return DeltaTileAttr::get(op.getContext(), columnGateChunk, {}, {}, {});
+/// With gates for each key column, wide slices share the decaying, which bounds
+/// a chunk's time. Narrow ones win while all of them fit the card at once,
+/// unless sequences are few and long enough to be split.
+static void addByColumns(DeltaTileAttr given, const DeltaBatch &batch,
+                         SmallVectorImpl<Variant> &variants) {
+  ScheduleBuilder &b = batch.b;
+  auto add = [&](int64_t valueSlice, const Int &when) {
+    variants.push_back({DeltaTileAttr::get(given.getContext(), columnGateChunk,
+                                           valueSlice, {}, given.getSegment()),
+                        when});
+  };
+  if (given.getValueSlice() || !b.gpu.isHopper() || batch.valueSize <= 64)
+    return add(given.getValueSlice().value_or(64), true);
+  Int slices =
+      batch.sequences * (batch.heads * llvm::divideCeil(batch.valueSize, 64));
+  Int useNarrow = slices <= b.smCount();
+  if (canSplit(batch.op, b.gpu) && given.getSegment() != 0)
+    useNarrow = useNarrow & ~((slices * 2 <= b.smCount()) &
+                              (batch.tokens >= batch.sequences * 2048));
+  add(64, useNarrow);
+  add(128, true);
+}
+
+/// Of a chunked tile, with gates for each key column.
+static LogicalResult checkByColumns(DeltaTileAttr given,
+                                    const DeltaBatch &batch) {
+  Location loc = batch.op.getLoc();
+  const GpuTarget &gpu = batch.b.gpu;
+  if (given != DeltaTileAttr::get(given.getContext(), columnGateChunk,
+                                  given.getValueSlice(), {},
+                                  given.getSegment()) ||
+      batch.keySize > longestColumnGateKey)
+    return emitError(loc, "the tile is ")
+           << given << "; with a gate for each key column, give chunk = 1, or "
+           << "with K up to " << longestColumnGateKey
+           << " chunk = " << columnGateChunk
+           << " and at most value_slice and segment";
+  if (int64_t slice = given.getValueSlice().value_or(64);
+      slice != 64 && (slice != 128 || !gpu.isHopper()))
+    return emitError(loc, "value_slice = ")
+           << slice << "; give 64, or on sm_90a 128";
+  int64_t segment = given.getSegment().value_or(0);
+  if (segment < 0 || segment > 1 << 20)
+    return emitError(loc, "segment = ") << segment << "; give 0 to 2^20 chunks";
+  if (segment && !canSplit(batch.op, gpu))
+    return emitError(loc, "segment = ")
+           << segment << " splits sequences; with a gate for each key column "
+           << "that needs sm_90a, bf16, K = 64 or 128, and neither no_split "
+              "nor "
+           << "batch_invariant";
+  return success();
 }
 
 static bool asksForDecode(DeltaTileAttr given, DeltaRuleOp op) {
@@ -207,12 +265,8 @@ static LogicalResult checkFields(DeltaTileAttr given, const DeltaBatch &batch) {
     return emitError(op.getLoc(), "chunk = ")
            << *given.getChunk()
            << "; speculation keeps a state for each token, so give 1";
-  if (op.hasColumnGates() && !isDecode &&
-      (given != columnGateTile(op) || batch.keySize > longestColumnGateKey))
-    return emitError(op.getLoc(), "the tile is ")
-           << given << "; with a gate for each key column, give chunk = 1, or "
-           << "with K up to " << longestColumnGateKey
-           << " only chunk = " << columnGateChunk;
+  if (op.hasColumnGates() && !isDecode)
+    return checkByColumns(given, batch);
   if (isDecode &&
       (given.getStages() || given.getSegment() || given.getShortLength() ||
        given.getWarmUp() || given.getByLengths()))
@@ -243,10 +297,10 @@ LogicalResult DeltaRuleOp::configure(ScheduleBuilder &b,
       !getBatchInvariant() && getKeySize() <= longestColumnGateKey) {
     if (failed(addDecode(given, batch, hasFewTokens(batch), variants)))
       return failure();
-    given = columnGateTile(*this);
+    given = DeltaTileAttr::get(getContext(), columnGateChunk, {}, {}, {});
   }
   if (hasColumnGates() && !asksForDecode(given, *this)) {
-    variants.push_back({given, true});
+    addByColumns(given, batch, variants);
     return success();
   }
   if (asksForDecode(given, *this))
@@ -275,7 +329,8 @@ LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
   DeltaBatch batch(b, *this);
   auto given = dyn_cast_or_null<DeltaTileAttr>(getTileAttr());
   bool isDecode = given && given.getChunk() == 1;
-  bool isByColumns = hasColumnGates() && given == columnGateTile(*this);
+  bool isByColumns =
+      hasColumnGates() && given && given.getChunk() == columnGateChunk;
   if (!isByColumns && (!given || !given.getChunk() || !given.getValueSlice() ||
                        !(isDecode ? given.getWarps() && given.getLanes()
                                   : given.getStages().has_value())))
@@ -286,7 +341,10 @@ LogicalResult DeltaRuleOp::schedule(ScheduleBuilder &b) {
             "{0} tokens are too many; the limit is 2^30", batch.tokens);
 
   if (isByColumns) {
-    launchColumnGates(batch);
+    launchColumnGates(DeltaProblem(
+        batch, {.chunk = columnGateChunk,
+                .valueSlice = given.getValueSlice().value_or(64),
+                .segment = canSplit(*this, b.gpu) ? given.getSegment() : 0}));
     return success();
   }
   if (isDecode) {

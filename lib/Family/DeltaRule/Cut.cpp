@@ -57,11 +57,13 @@ void DeltaProblem::planOnDevice() {
       isWorthIt = (sequences > 1) & (tokens >= 4096);
   if (splits && op.getG())
     isWorthIt = isWorthIt | ((tokens >= 8192) & (most > 1) & (most < 8));
-  // With many places, wide segments beat whole narrow sequences.
+  // With many places, wide segments beat one whole narrow sequence.
   Int narrowFits = false;
-  if (tile.valueSlice > 64 && valueSize > 64)
-    narrowFits =
-        (heads * llvm::divideCeil(valueSize, 64) <= smCount) & (most < 6);
+  if (tile.valueSlice > 64 && valueSize > 64) {
+    Int fitting = smCount / (heads * llvm::divideCeil(valueSize, 64));
+    narrowFits = ((most < 6) & (fitting > 0)) |
+                 ((sequences > 1) & (sequences <= fitting));
+  }
   offersNarrow = select(b.i1(isWorthIt & narrowFits), 1, 0);
   offeredCuts =
       select(b.i1(isWorthIt & ((most > 1) | narrowFits)), b.i32(most), 0);
@@ -95,27 +97,43 @@ static Tile inEveryWarp(ScheduleBuilder &b, const Tile &value) {
                                       {{0, orderWarps, 0}}, value.shape()));
 }
 
-/// By how many bits the slowest head decays in a chunk, judging by the batch's
-/// last tokens.
-static Expr slowestDecay(const DeltaProblem &p) {
+/// The sums of the columns, in every warp.
+static Tile totalOf(ScheduleBuilder &b, const Tile &parts) {
+  return b.reduceSum(inEveryWarp(b, parts), 0).f32();
+}
+
+/// For each of a row of limits on a warm-up: the heads that can warm up, and
+/// the chunks that they take together. It judges by the batch's last tokens.
+static std::pair<Tile, Tile> countWarmUps(const DeltaProblem &p,
+                                          const Tile &most) {
   ScheduleBuilder &b = p.b;
   constexpr int64_t sample = 32;
-  tile::Coordinate shape{sample, warpSize}, row{1, warpSize};
+  tile::Coordinate shape{sample, warpSize}, column{warpSize, 1};
   Int end = p.startOf(p.sequences);
   Array gates = b.array(p.op.getG())
                     .from(0, max(end - sample, 0))
                     .take(0, min(end, sample));
-  Var<Expr> logDecay(b, b.f32(-1e9));
+  Tile none = inOrderLayout(b, b.full({orderWarps, candidates}, 0));
+  Var<Tile> heads(b, none), chunks(b, none);
+  auto ofWarps = [&](const Tile &x) {
+    int64_t columns = x.shape()[1];
+    return b.reshape(
+        b.reduceSum(
+            b.reshape(x, {x.shape()[0] / orderWarps, orderWarps, columns}), 0),
+        {orderWarps, columns});
+  };
   b.loop(0, p.heads, warpSize, [&](const Int &first) {
     Tile g = inOrderLayout(b, b.load(gates.from(1, first), shape)).f32(),
-         steps = b.reshape(GateFunction(p, first, warpSize).log2Decay(g),
-                           {sample / orderWarps, orderWarps, warpSize});
-    Tile ofWarps = b.reshape(b.reduceSum(steps, 0), {orderWarps, warpSize}),
-         sums = b.reduceSum(inEveryWarp(b, ofWarps), 0);
-    sums = select(b.iota(row, 1) + first < p.heads, sums, -1e9);
-    logDecay = max(logDecay, onlyElement(b, b.reduceMax(sums, 1)));
+         steps = GateFunction(p, first, warpSize).log2Decay(g);
+    Shared ofHeads = b.alloc(column, b.getF32Type(), /*plain=*/true);
+    ofHeads.transposed().write(totalOf(b, ofWarps(steps)) * (-64.0 / sample));
+    Tile bits = inOrderLayout(b, ofHeads.read());
+    Tile warms = (b.iota(column, 0) + first < p.heads) & (bits > 0.0) &
+                 ((most - 1.0) * bits >= warmUpBits);
+    heads = heads + ofWarps(select(warms, 1.0, 0.0));
+    chunks = chunks + ofWarps(select(warms, warmUpBits / bits + 1.0, 0.0));
   });
-  return logDecay * (-64.0 / sample);
+  return {totalOf(b, heads), totalOf(b, chunks)};
 }
 
 namespace {
@@ -158,10 +176,7 @@ static std::pair<Tile, Tile> countSplits(const DeltaProblem &p,
              split = split + (some >= segment).i32();
            });
   });
-  auto total = [&](const Tile &parts) {
-    return b.reduceSum(inEveryWarp(b, parts), 0).f32();
-  };
-  return {total(slots), total(split)};
+  return {totalOf(b, slots), totalOf(b, split)};
 }
 
 // Rough microseconds on an H200: for a chunk of a wide and of a narrow item, in
@@ -174,7 +189,7 @@ static constexpr double wideChunk = 2.55, narrowChunk = 1.62,
 /// The candidate whose estimated time is least.
 static Int chooseByTime(const DeltaProblem &p, const Totals &all) {
   ScheduleBuilder &b = p.b;
-  Expr bits = p.warmUp ? slowestDecay(p) : b.f32(0), sms = p.smCount.f32();
+  Expr sms = p.smCount.f32();
   Tile number = inOrderLayout(b, b.iota({1, candidates}, 1)),
        isNarrow = equal(number, candidates - 1),
        segment = p.segmentOfOneIn(select(isNarrow, 1, number + 1));
@@ -187,19 +202,28 @@ static Int chooseByTime(const DeltaProblem &p, const Totals &all) {
        chunkTime =
            select(isNarrow, narrowChunk, isWide ? wideChunk : narrowChunk);
 
-  Tile mostWarmUp = p.mostWarmUpIn(segment).f32(),
-       warms = (bits > 0.0) & ((mostWarmUp - 1.0) * bits >= warmUpBits);
-  Tile summaries =
-           perSegment * select(warms, slots, 2.0 * slots - splitSequences),
-       summaryChunks =
-           select(warms, warmUpBits / bits + 1.0, (segment / 64).f32());
-  Tile summaryTime =
-      Expr::apply<math::CeilOp>((summaries - 0.5) / sms) *
-      (itemStart + summaryChunks * (isWide ? wideSummary : narrowSummary));
+  // Summaries are long, or else warm up. The blocks share both kinds.
+  Tile warmHeads = b.full({1, candidates}, 0), warmChunks = warmHeads;
+  if (p.warmUp)
+    std::tie(warmHeads, warmChunks) =
+        countWarmUps(p, p.mostWarmUpIn(segment).f32());
+  double slices = double(p.slices(DeltaPass::Main)),
+         summaryChunk = isWide ? wideSummary : narrowSummary;
+  Tile slowHeads = double(p.heads) - warmHeads,
+       exact = slices * slowHeads * (2.0 * slots - splitSequences),
+       exactTime = itemStart + (segment / 64).f32() * summaryChunk,
+       warm = slices * warmHeads * slots,
+       warmTime = itemStart + warmChunks / max(warmHeads, 1.0) * summaryChunk;
+  auto waves = [&](const Tile &items) {
+    return Expr::apply<math::CeilOp>((items - 0.5) / sms);
+  };
+  Tile summaryTime = max(max(waves(exact) * exactTime, waves(warm) * warmTime),
+                         (exact * exactTime + warm * warmTime) / sms);
 
   // The main launch lasts its longest item. With more items than blocks, it
   // lasts their share of the work, and a little of that item.
-  Tile maps = select(warms, 0, max(max(all.longest - 1, 0) / segment - 1, 0)),
+  Tile maps = select(slowHeads > 0.0,
+                     max(max(all.longest - 1, 0) / segment - 1, 0), 0),
        longest = itemStart + mapStep * maps.f32() +
                  chunkTime * ceilDiv(min(segment, all.longest), 64).f32();
   Tile items = perSegment * (slots + all.sequences.f32()),

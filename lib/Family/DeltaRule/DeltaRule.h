@@ -40,9 +40,10 @@ llvm::Error checkTile(const DeltaTile &tile, DeltaRuleOp op,
 
 enum class DeltaPass { Summarise, Main, Redo };
 
-/// The items that the main launch, and its alternative, have handed out; and
-/// whether any warm-up has lost too much. A call's first launch zeroes them.
-enum Counter { MainItems, NarrowItems, AnyFailed, CounterCount };
+/// The items that the main launch and its alternative have handed out, whether
+/// any warm-up has lost too much, and the items that summarising has handed
+/// out. A call's first launch zeroes them.
+enum Counter { MainItems, NarrowItems, AnyFailed, SummaryItems, CounterCount };
 
 /// The fields of a `WorkItem`. A row of -1 means none.
 enum Field {
@@ -147,7 +148,8 @@ struct DeltaProblem : DeltaBatch {
   // In a kernel.
   /// No more than `itemCount`, which allows for any choice of the device's.
   Int chosenItemCount(DeltaPass pass) const;
-  void zeroCounters() const;
+  /// Those before `end`.
+  void zeroCounters(Counter end = CounterCount) const;
   FoundWork findItem(DeltaPass pass, const Int &index) const;
   /// Rows of one head's state in `saved`, from `first` on.
   Tile loadSaved(const Int &row, const Int &head, const Int &first,
@@ -190,10 +192,10 @@ void launchMmaSync(const DeltaProblem &problem, DeltaPass pass);
 /// All the launches of a chunked schedule.
 void launchChunked(const DeltaProblem &problem);
 
-/// The chunked schedule for gates for each key column has one tile. Longer keys
-/// fit neither its registers nor every target's shared memory.
+/// With gates for each key column, longer keys fit neither the chunked
+/// schedule's registers nor every target's shared memory.
 inline constexpr int64_t columnGateChunk = 16, longestColumnGateKey = 128;
-void launchColumnGates(const DeltaBatch &batch);
+void launchColumnGates(const DeltaProblem &problem);
 
 } // namespace mlir::kernel
 

@@ -19,7 +19,7 @@ def Kernel_DeltaTileAttr : Kernel_TileAttr<"DeltaTile", "delta_tile"> {
   let description = [{
     | Field | Meaning |
     |---|---|
-    | `chunk` | Tokens that are solved together. 1 is the decode schedule, which goes token by token in f32. With a gate for each key column, a chunked tile is `chunk = 16` alone |
+    | `chunk` | Tokens that are solved together. 1 is the decode schedule, which goes token by token in f32. With a gate for each key column, a chunked tile has `chunk = 16`, and at most `value_slice` and `segment` besides |
     | `value_slice` | Rows of the state that one block keeps |
     | `stages` | Chunks of `q` and `k` in shared memory |
     | `segment` | Chunks in each piece of a split sequence. 0 never splits. Left out, it follows the number of tokens at each call |

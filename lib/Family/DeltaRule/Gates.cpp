@@ -8,27 +8,6 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
-ChunkAlgorithm::ChunkAlgorithm(const DeltaProblem &p, DeltaPass pass,
-                               bool async, int64_t warps)
-    : p(p), b(p.b), pass(pass), chunkSize(p.tile.chunk), warps(warps),
-      rows(16 * warps), mapRows(async ? chunkSize : p.keySize),
-      mma(b, async, warps),
-      queryCopy(b, p.q, chunkSize, p.keySize, {.ragged = true}),
-      keyCopy(b, p.k, chunkSize, p.keySize, {.ragged = true}),
-      valueCopy(b, p.v, chunkSize, p.tile.valueSlice, {.ragged = true}),
-      outputCopy(b, p.out, chunkSize, p.tile.valueSlice, {.ragged = true}) {
-  if (hasMaps())
-    changeCopy = TileCopy(b, p.change, mapRows, p.keySize);
-}
-
-/// Rows past the sequence's end are a neighbour's, so they are never read.
-TileOrigin ChunkAlgorithm::originOf(const WorkItem &item, const Int &index,
-                                    const Array &array) const {
-  Int done = index * chunkSize;
-  return {item[Head] / (p.heads / array.extents[0]), item[FirstToken] + done, 0,
-          clamp(item[Length] - done, 0, chunkSize) * item[Readable]};
-}
-
 void ChunkAlgorithm::loadKeys(const Chunk &chunk, ProducerStage &stage) const {
   keyCopy.load(originOf(chunk.item, chunk.index, p.k), stage[chunk.memory.k],
                stage);
@@ -37,13 +16,10 @@ void ChunkAlgorithm::loadKeys(const Chunk &chunk, ProducerStage &stage) const {
                    stage[chunk.memory.q], stage);
 }
 
-/// Rows of M have no values. Zeros would be slower to load than some to ignore.
 void ChunkAlgorithm::loadValues(const Chunk &chunk,
                                 ProducerStage &stage) const {
-  const WorkItem &item = chunk.item;
-  TileOrigin origin = originOf(item, chunk.index, p.v);
-  origin.column = select(item[FirstRow] < p.valueSize, item[FirstRow], 0);
-  valueCopy.load(origin, stage[chunk.memory.v], stage);
+  valueCopy.load(originOfValues(chunk.item, chunk.index), stage[chunk.memory.v],
+                 stage);
 }
 
 /// A token to a lane, and the same in every warp.
@@ -64,22 +40,6 @@ Gates ChunkAlgorithm::loadGates(const WorkItem &item, const Int &index,
                         tokenLayout(teamWarps));
   };
   return {load(p.op.getG()), load(p.op.getBeta())};
-}
-
-/// Two lanes share a token.
-Tile ChunkAlgorithm::inverseNorms(const Shared &vectors) const {
-  constexpr int64_t width = 16;
-  tile::LayoutAttr layout =
-      tile::fitLayout(b.getContext(), {{0, 16, 1}, {1, 2, 8}}, {{0, warps, 16}},
-                      {chunkSize, width});
-  Tile sum;
-  for (int64_t column = 0; column < p.keySize; column += width) {
-    Tile x =
-        widened(b.withLayout(vectors.columns(column, width).read(), layout));
-    sum = sum.exists() ? fma(x, x, sum) : x * x;
-  }
-  return b.transpose(
-      Expr::apply<math::RsqrtOp>(b.reduceSum(sum, 1) + double(l2normEpsilon)));
 }
 
 static Expr fastLog2(ScheduleBuilder &b, const Expr &x) {
@@ -119,41 +79,40 @@ void ChunkAlgorithm::writeFactors(const Chunk &chunk, const Gates &gates,
 
   Tile sum = b.runningSum(step, 1);
   auto [dithered, logRatio] = ditheredBeta(p, beta);
-  Logs logs{sum, sum - logRatio, {}};
+  Tile columnLog = sum - logRatio;
   // The total comes from the running sum itself, so that the last token's
   // weight is exact.
+  Expr total;
   if (!p.op.getL2norm())
-    logs.total = b.reduceSum(
+    total = b.reduceSum(
         select(equal(b.iota({1, chunkSize}, 1), chunkSize - 1), sum, 0.0), 1);
 
   chunk.memory.keys.wait(chunk.position);
   ProducerStage stage = chunk.memory.gates.knownFree(chunk.position);
   Factors factors{stage[chunk.memory.factors]};
-  factors.row(RowLog).write(sum);
-  factors.row(Beta).write(dithered);
-  if (p.op.getL2norm())
-    factors.row(PlainColumnLog).write(logs.column);
-  else
-    writeScaledFactors(factors, logs, dithered);
+  factors.write(RowLog, sum);
+  factors.write(Beta, dithered);
+  if (p.op.getL2norm()) {
+    factors.write(PlainColumnLog, columnLog);
+  } else {
+    factors.write(KeyRow, -dithered);
+    writeScaledFactors(factors, {sum, columnLog, total}, {}, p.scale());
+  }
   stage.commit();
 }
 
 void ChunkAlgorithm::writeScaledFactors(const Factors &factors,
-                                        const Logs &logs, const Tile &beta,
-                                        const Shared &q,
-                                        const Shared &k) const {
-  Expr keyNorm = k ? Expr(inverseNorms(k)) : Expr(1.0);
+                                        const Logs &logs, const Tile &keyNorm,
+                                        const Expr &queryNorm) const {
+  auto normalised = [&](const Tile &x) -> Tile {
+    return keyNorm.exists() ? Tile(x * keyNorm) : x;
+  };
   Tile decay = exp2(logs.row);
-  Expr queryNorm = p.scale();
-  if (q)
-    queryNorm = queryNorm * inverseNorms(q);
-  factors.row(ColumnLog).write(k ? logs.column - fastLog2(b, keyNorm)
-                                 : Expr(logs.column));
-  factors.row(KeyRow).write(-beta * keyNorm);
-  factors.row(Recall).write(-decay * keyNorm);
-  factors.row(Write).write(exp2(logs.total - logs.column) * keyNorm);
-  if (hasOutput()) {
-    factors.row(QueryRow).write(queryNorm.broadcast({1, chunkSize}));
-    factors.row(Query).write(decay * queryNorm);
-  }
+  factors.write(ColumnLog, keyNorm.exists()
+                               ? Tile(logs.column - fastLog2(b, keyNorm))
+                               : logs.column);
+  factors.write(Recall, normalised(-decay));
+  factors.write(Write, normalised(exp2(logs.total - logs.column)));
+  if (hasOutput())
+    factors.write(Query, decay * queryNorm);
 }

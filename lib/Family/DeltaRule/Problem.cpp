@@ -91,8 +91,8 @@ Int DeltaProblem::chosenItemCount(DeltaPass pass) const {
   return select(isChosen(), itemCount(pass, loadCut().slots).i32(), 0);
 }
 
-void DeltaProblem::zeroCounters() const {
-  b.store(b.i32(0).broadcast({CounterCount}), counters, equal(b.blockId(), 0));
+void DeltaProblem::zeroCounters(Counter end) const {
+  b.store(b.i32(0).broadcast({int(end)}), counters, equal(b.blockId(), 0));
 }
 
 std::string DeltaProblem::name(DeltaPass pass) const {
@@ -160,8 +160,7 @@ static Int copyOfInitial(const DeltaProblem &p, const Segment &s) {
   return select(s.sequence.initialRow < 0, -1, s.firstSlot + p.slots.i32());
 }
 
-/// All items of N come before those of M, which a warm-up skips. So blocks that
-/// take turns get equal shares either way.
+/// All items of N come before those of M, which a warm-up skips.
 FoundWork DeltaProblem::findSummary(const Int &index) const {
   int64_t ofState = slices(DeltaPass::Main),
           ofMap = slices(DeltaPass::Summarise) - ofState;

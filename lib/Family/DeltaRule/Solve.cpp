@@ -1,80 +1,35 @@
-// T and P. Blocks of 16x16 on the diagonal are inverted in f32, and the rest is
-// found by block substitution in f16. bf16 would lose accuracy there, and a
-// power series overflows on correlated keys.
+// T and P.
 
 #include "Chunk.h"
+#include "Invert.h"
+#include "StateRows.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
 
-static constexpr int64_t block = 16;
-
-/// One below another.
-Tile ChunkAlgorithm::diagonalBlocks(const Tile &lower) const {
-  int64_t count = chunkSize / block;
-  Tile row = b.iota({chunkSize, block}, 0),
-       diagonal = b.slice(lower, 1, 0, block);
-  for (int64_t i : llvm::seq<int64_t>(1, count))
-    diagonal =
-        select(row >= i * block, b.slice(lower, 1, i * block, block), diagonal);
-  return diagonal;
-}
-
-/// A warp takes a block and a lane a row of the inverse, so no lane needs
-/// another's registers.
-Tile kernel::invertBlocks(ScheduleBuilder &b, const Shared &blocks,
-                          int64_t warps) {
-  constexpr int64_t group = 4;
-  int64_t count = blocks.shape()[0];
-  tile::Coordinate shape{count, block, 1};
-  tile::LayoutAttr layout = tile::fitLayout(
-      b.getContext(), {{1, block, 1}, {0, 2, 0}}, {{0, warps, 1}}, shape);
-  Tile own = b.withLayout(b.iota(shape, 1), layout);
-  Tiles columns;
-  for (int64_t i : llvm::seq(block))
-    columns.push_back(select(equal(own, i), 1.0, 0.0));
-  for (int64_t j = block - 1; j > 0; --j)
-    for (int64_t first = (j - 1) / group * group; first >= 0; first -= group) {
-      Tile entries = blocks.rows(j, 1).columns(first, group).read();
-      for (int64_t i : llvm::seq(first, std::min(j, first + group)))
-        columns[i] =
-            fma(columns[j], b.slice(entries, 2, i - first, 1), columns[i]);
-    }
-  return b.concat(columns, 2);
-}
-
-Shared ChunkAlgorithm::invertDiagonal(const Shared &blocks) const {
-  Tile inverses = invertBlocks(b, blocks, warps);
-  Shared result = b.alloc(inverses.shape(), b.getF16Type());
-  result.write(inverses);
-  return result;
-}
-
-/// Solves X (I - lower) = I for each block of X's columns, from the last to the
-/// first. `lower` holds f16 bits, and `diagonal` the inverses of its diagonal
-/// blocks.
-Tile ChunkAlgorithm::substitute(const Shared &lower,
-                                const Shared &diagonal) const {
-  Type half = b.getF16Type();
-  int64_t count = chunkSize / block;
-  Tiles x;
-  for (int64_t i : llvm::seq(count))
-    x.push_back(mma.inAccumulatorLayout(
-        select(equal(b.iota({chunkSize, block}, 0),
-                     b.iota({chunkSize, block}, 1) + i * block),
-               1.0, 0.0)));
-  for (int64_t j = count - 1; j >= 0; --j) {
-    x[j] = b.mma(x[j].as(half), diagonal[j].read(),
-                 mma.inAccumulatorLayout(b.full({chunkSize, block}, 0)));
-    for (int64_t i = j - 1; i >= 0; --i)
-      x[i] = b.mma(x[j].as(half),
-                   lower.rows(j * block, block)
-                       .columns(i * block, block)
-                       .read()
-                       .bitsAs(half),
-                   x[i]);
+/// As a column. Two lanes share a token.
+Tile ChunkAlgorithm::squaredNorms(const Shared &vectors) const {
+  constexpr int64_t step = 16;
+  tile::LayoutAttr layout =
+      tile::fitLayout(b.getContext(), {{0, 16, 1}, {1, 2, 8}}, {{0, warps, 16}},
+                      {chunkSize, step});
+  Tile sum;
+  for (int64_t column = 0; column < p.keySize; column += step) {
+    Tile x =
+        widened(b.withLayout(vectors.columns(column, step).read(), layout));
+    sum = sum.exists() ? fma(x, x, sum) : x * x;
   }
-  return b.concat(x, 1);
+  return b.reduceSum(sum, 1);
+}
+
+static Tile inverseNorm(const Tile &squared) {
+  return Expr::apply<math::RsqrtOp>(squared + double(l2normEpsilon));
+}
+
+static Tile lowerTriangle(ScheduleBuilder &b, const Tile &x) {
+  return select(b.iota(x.shape(), 0) - b.iota(x.shape(), 1) >= 0, x, 0.0);
 }
 
 void ChunkAlgorithm::solve(const Chunk &chunk) const {
@@ -82,26 +37,43 @@ void ChunkAlgorithm::solve(const Chunk &chunk) const {
   Factors factors{memory.gates.wait(chunk.position)[memory.factors]};
   ConsumerStage keys = memory.keys.knownFull(chunk.position);
   Shared q = keys[memory.q], k = keys[memory.k];
-  if (p.op.getL2norm()) {
-    Logs logs{factors.across(RowLog), factors.across(PlainColumnLog),
-              factors.totalLog()};
-    writeScaledFactors(factors, logs, factors.across(Beta), q, k);
-  }
+  bool normalises = p.op.getL2norm();
 
-  // What is above the diagonal is garbage, which only P has to clear.
-  Tile rowLog = factors.down(RowLog), columnLog = factors.across(ColumnLog),
-       keyRow = factors.down(KeyRow),
-       queryRow = hasOutput() ? factors.down(QueryRow) : Tile();
+  // With l2norm, `K K'` gives the keys' norms, so the factors are finished
+  // here.
+  Logs logs{factors.down(RowLog), {}, {}};
+  Tile keyRow = factors.down(normalises ? Beta : KeyRow), columnLog;
+  Expr queryRow = p.scale();
+  if (normalises) {
+    logs.column = factors.down(PlainColumnLog);
+    logs.total = factors.totalLog();
+  } else {
+    columnLog = factors.across(ColumnLog);
+  }
   InFlight keyKey = mma.start(k, k.transposed());
-  Tile decay = exp2(rowLog - columnLog);
+  if (normalises && hasOutput())
+    queryRow = queryRow * inverseNorm(squaredNorms(q));
+  // What is above the diagonal is garbage, which only P has to clear.
+  Tile decay = normalises ? Tile() : Tile(exp2(logs.row - columnLog));
   ProducerStage solution = memory.solutions.acquire(chunk.position);
-  Tile lower = mma.wait(keyKey) * decay * keyRow;
+  Tile products = mma.wait(keyKey);
+  if (normalises) {
+    Tile keyNorm = inverseNorm(diagonalOf(b, diagonalBlocks(b, products)));
+    writeScaledFactors(factors, logs, keyNorm, queryRow);
+    keyRow = -keyRow * keyNorm;
+    decay = exp2(logs.row - factors.across(ColumnLog));
+    // Here ptxas would hoist a later mask, and run out of predicates.
+    if (hasOutput())
+      decay = lowerTriangle(b, decay);
+  }
+  Tile lower = products * decay * keyRow;
 
   // Until T is ready, its buffer holds the f16 bits of `lower`.
   Shared t = solution[memory.t];
   t.write(lower.as(b.getF16Type()).bitsAs(p.element));
-  Tile diagonal = diagonalBlocks(lower);
-  tile::Coordinate stacked{chunkSize / block, block, block};
+  Tile diagonal = diagonalBlocks(b, lower);
+  int64_t side = diagonal.shape()[1];
+  tile::Coordinate stacked{chunkSize / side, side, side};
   Shared blocks = b.alloc(stacked, b.getF32Type(), /*plain=*/true);
   blocks.write(b.reshape(diagonal, stacked));
   // With both of these, beta |k|^2 is at most 1.
@@ -111,12 +83,12 @@ void ChunkAlgorithm::solve(const Chunk &chunk) const {
                     : Tile();
   if (hasOutput()) {
     InFlight queryKey = mma.start(q, k.transposed());
-    Shape shape = decay.shape();
-    Tile weights =
-        select(b.iota(shape, 0) - b.iota(shape, 1) >= 0, decay * queryRow, 0.0);
+    Tile weights = decay * queryRow;
+    if (!normalises)
+      weights = lowerTriangle(b, weights);
     solution[memory.p].write(mma.wait(queryKey) * weights);
   }
-  Tile inverse = substitute(t, invertDiagonal(blocks));
+  Tile inverse = invert(b, t, blocks, warps);
   Tile beta = factors.across(Beta);
   t.write(spoilt.exists() ? fma(inverse, beta, spoilt) : inverse * beta);
   solution.commit();

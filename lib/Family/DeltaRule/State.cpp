@@ -1,65 +1,10 @@
-// The state, which stays in f32 accumulators from an item's start to its end.
+// Moves the state over a chunk. It stays in f32 accumulators from an item's
+// start to its end.
 
 #include "Chunk.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
-
-/// When summarising, the row of M that is `row` of an item; negative within N.
-static Int rowOfTransition(const DeltaProblem &p, const Int &row) {
-  return row - p.slices(DeltaPass::Main) * p.tile.valueSlice;
-}
-
-void ChunkAlgorithm::prefetchState(const WorkItem &item) const {
-  Array states = b.array(p.op.getInitialState());
-  if (!states || p.valueSize % p.tile.valueSlice)
-    return;
-  b.when(item[InitialRow] >= 0, [&] {
-    Array window = p.stateRows(states, item[InitialRow], item[Head],
-                               item[FirstRow], p.tile.valueSlice);
-    window = window.isContiguous(0) ? window.transposed() : window;
-    int64_t perLine = 128 / window.bytes();
-    Tile lane = b.iota({tile::warpSize}, 0);
-    Int lines = ceilDiv(window.extents[1], perLine);
-    b.loop(0, window.extents[0] * lines, tile::warpSize, [&](const Int &first) {
-      b.prefetch(window.from(0, (lane + first) / lines)
-                     .from(1, (lane + first) % lines * perLine)
-                     .address);
-    });
-  });
-}
-
-State ChunkAlgorithm::loadState(const WorkItem &item, const Int &skip) const {
-  tile::Coordinate shape{rows, p.keySize};
-  Int first = item[FirstRow] + skip;
-  Tile start = b.full(shape, 0);
-  if (!hasOutput())
-    start = select(
-        equal(b.iota(shape, 0) + rowOfTransition(p, first), b.iota(shape, 1)),
-        1.0, 0.0);
-  Var<Tile> matrix(b, mma.inAccumulatorLayout(start));
-  if (Array states = b.array(p.op.getInitialState()))
-    b.when(item[InitialRow] >= 0, [&] {
-      Array given =
-          p.stateRows(states, item[InitialRow], item[Head], first, rows);
-      matrix = mma.inAccumulatorLayout(b.load(given, shape).f32());
-      if (!hasOutput())
-        p.storeSaved(matrix, item[Slot] + p.slots, item[Head], first);
-      if (!hasOutput() && p.warmUp)
-        matrix = select(item[WarmUpStart] > 0, 0.0, matrix);
-    });
-  if (hasOutput() && p.saved)
-    b.when(item[SavedRow] >= 0, [&] {
-      matrix = p.loadSaved(item[SavedRow], item[Head], first, rows);
-    });
-  Expr one = b.f32(1);
-  if (p.element.isF16())
-    one = b.withLayout(
-        one.broadcast({rows, 1}),
-        tile::fitLayout(tile::accumulatorLayout(b.getContext(), shape, warps),
-                        {rows, 1}));
-  return {skip, {b, matrix}, {b, b.f32(0)}, {b, one}};
-}
 
 /// With longer keys, the state does not fit the registers beside its operand.
 static constexpr int64_t longestWholeOperand = 160;
@@ -125,9 +70,7 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
   if (isTight)
     recall = factors.across(Recall);
   values.release();
-  wanted = hasOutput()
-               ? wanted.f32()
-               : select(chunk.item[FirstRow] < p.valueSize, wanted.f32(), 0.0);
+  wanted = valuesOf(chunk.item, wanted);
   ScaledOperand error(b, fma(recalled * ofOld, recall, wanted), p.element);
 
   // S Q' starts only after S K' has finished: a third accumulator beside the
@@ -178,64 +121,18 @@ void ChunkAlgorithm::updateState(const Chunk &chunk, State &state) const {
                          : Expr(false);
   state.matrix = joined(b, mma, next);
   state.unscale = error.unscaled(b.f32(1));
-  if (hasOutput())
-    storeCheckpoint(chunk, state);
-  else
-    state.logDecay = state.logDecay + logDecay;
   solution.release();
   keys.release();
+  if (hasOutput())
+    storeCheckpoint(chunk.item, chunk.index, state);
+  else
+    state.logDecay = state.logDecay + logDecay;
   b.when(beginsWarmUp, [&] { checkAllowance(chunk.item, state); });
 }
 
 void ChunkAlgorithm::storeOutput(const Chunk &chunk) const {
-  const WorkItem &item = chunk.item;
   ConsumerStage stage = chunk.memory.outputs.wait(chunk.position);
-  Int done = chunk.index * chunkSize;
   outputCopy.store(stage[chunk.memory.o],
-                   {item[Head], item[FirstToken] + done, item[FirstRow],
-                    min(item[Length] - done, chunkSize)});
+                   originOfOutput(chunk.item, chunk.index));
   stage.release();
-}
-
-void ChunkAlgorithm::storeCheckpoint(const Chunk &chunk,
-                                     const State &state) const {
-  if (!p.op.getCheckpointPool())
-    return;
-  const WorkItem &item = chunk.item;
-  Int done = (chunk.index + 1) * chunkSize;
-  p.checkpoint(select(done <= item[Length], item[FirstCheckpoint], -1),
-               item[TokensBefore] + done, [&](const Int &row) {
-                 b.store(state.value(),
-                         p.stateRows(b.array(p.op.getCheckpointPool()), row,
-                                     item[Head], item[FirstRow] + state.skip,
-                                     rows));
-               });
-}
-
-void ChunkAlgorithm::storeState(const WorkItem &item,
-                                const State &state) const {
-  Int first = item[FirstRow] + state.skip, head = item[Head];
-  if (hasOutput()) {
-    if (Array states = b.array(p.op.getFinalState()))
-      b.when(item[FinalRow] >= 0, [&] {
-        b.store(state.value(),
-                p.stateRows(states, item[FinalRow], head, first, rows));
-      });
-    return;
-  }
-
-  Int slot = item[Slot], row = rowOfTransition(p, first);
-  b.when(row < 0, [&] { p.storeSaved(state.value(), slot, head, first); });
-  if (p.warmUp)
-    b.when(item[WarmUpStart] > 0, [&] { storeAllowance(item, state); });
-  b.when(row >= 0, [&] {
-    Shape shape = state.matrix.shape();
-    Tile onDiagonal = equal(b.iota(shape, 0) + row, b.iota(shape, 1));
-    b.store(b.reduceSum(select(onDiagonal, state.value(), 0.0), 1),
-            p.diagonal[slot][head].from(0, row).expanded(1));
-    b.store(select(onDiagonal, 0.0,
-                   state.value() * exp2(min(-state.logDecay, 100.0))),
-            p.change[slot * p.heads + head].from(0, row));
-    b.store(exp2(state.logDecay), p.decay[slot][head], equal(row, 0));
-  });
 }

@@ -95,8 +95,8 @@ static Array allowancesOf(const DeltaProblem &p, const WorkItem &item,
       .expanded(1);
 }
 
-void ChunkAlgorithm::storeAllowance(const WorkItem &item,
-                                    const State &state) const {
+void ItemAlgorithm::storeAllowance(const WorkItem &item,
+                                   const State &state) const {
   double margin = negligibleBits + std::log2(double(p.keySize)) / 2;
   Expr factor = exp2(min(-state.logDecay - margin, 126.0));
   // A row of zeros is below its allowance.
@@ -105,8 +105,8 @@ void ChunkAlgorithm::storeAllowance(const WorkItem &item,
       allowancesOf(p, item, state));
 }
 
-void ChunkAlgorithm::checkAllowance(const WorkItem &item,
-                                    const State &state) const {
+void ItemAlgorithm::checkAllowance(const WorkItem &item,
+                                   const State &state) const {
   Array allowances = allowancesOf(p, item, state);
   Tile size = state.unscaled(b.reduceSum(abs(state.matrix), 1)),
        exists = b.iota({rows, 1}, 0) < allowances.extents[0];

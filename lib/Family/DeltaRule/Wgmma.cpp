@@ -12,16 +12,21 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
+/// Items that are all alike need none. Summaries differ where some warm up.
+static Array counterOf(const DeltaProblem &p, DeltaPass pass) {
+  if (pass == DeltaPass::Main)
+    return p.counters[int(p.isAlternative ? NarrowItems : MainItems)];
+  return pass == DeltaPass::Summarise && p.warmUp
+             ? p.counters[int(SummaryItems)]
+             : Array();
+}
+
 namespace {
 class WgmmaSchedule {
 public:
-  /// Segments are all alike, so only the main pass needs the counter.
   WgmmaSchedule(const DeltaProblem &p, DeltaPass pass)
       : p(p), b(p.b), pass(pass), algorithm(p, pass, /*async=*/true, 4),
-        queue(b, p.itemCount(pass),
-              pass == DeltaPass::Main
-                  ? p.counters[int(p.isAlternative ? NarrowItems : MainItems)]
-                  : Array()) {}
+        queue(b, p.itemCount(pass), counterOf(p, pass)) {}
   void launch();
 
 private:
@@ -193,8 +198,10 @@ void WgmmaSchedule::leaveIfIdle() const {
 }
 
 void WgmmaSchedule::launch() {
-  if (pass == DeltaPass::Main && !p.isAlternative)
-    b.when(equal(p.slots, 0) & ~p.isListed() & queue.isContested(), [&] {
+  Int isFirst = ~p.isListed() &
+                (pass == DeltaPass::Main ? equal(p.slots, 0) : Expr(true));
+  if (pass != DeltaPass::Redo && !p.isAlternative)
+    b.when(isFirst & queue.isContested(), [&] {
       b.launch({"delta_reset", 1, 1}, [&] {
         b.waitForGridDependency();
         p.zeroCounters();
@@ -218,7 +225,7 @@ void WgmmaSchedule::launch() {
     if (!followsMain)
       b.waitForGridDependency();
     if (!algorithm.hasOutput())
-      p.zeroCounters();
+      p.zeroCounters(SummaryItems);
     b.role("update", {.warpgroups = updaters, .registers = many},
            [&](const Int &team) { update(team); });
     b.role("solve", {.warpgroups = solvers, .registers = solving},

@@ -16,9 +16,10 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
                       warpsN, 0, 1, 1});
   };
   if (gpu.isHopper()) {
-    for (auto [m, n] :
-         {std::pair{64, 64}, {64, 128}, {64, 256}, {128, 128}, {128, 256}})
+    for (auto [m, n] : {std::pair{64, 64}, {64, 128}, {128, 128}, {128, 256}})
       draft(m, n, m / 16, 1);
+    if (p.hasScales())
+      draft(64, 256, 4, 1);
   } else {
     draft(16, 64, 1, 4);
     draft(64, 128, 2, 2);
@@ -103,7 +104,14 @@ static Cheapest cheapestOf(ScheduleBuilder &b, const GroupedProduct &p,
       cost.fixed += double(p.depth().constant().value_or(0)) / double(tile.k) *
                     cost.step / 2;
     }
-    best.offer(b, b.i64(cost(own)), index);
+    // The narrowest tile has too few weights in flight to reach memory's speed.
+    // It is for calls whose wider tiles would leave much of the card idle.
+    Int isNeedless =
+        b.gpu.isHopper() && tile.n == 64
+            ? sizes.batches * ceilDiv(sizes.n * p.parts(1), 128) * 3 >=
+                  sizes.smCount * 2
+            : Expr(false);
+    best.offer(b, b.i64(cost(own)) * select(isNeedless, b.i64(2), 1), index);
   }
   return best;
 }

@@ -13,7 +13,7 @@ public:
       : b(b), p(p), t(t), rowTiles(rowTiles), columns(t.n / p.parts(1)),
         rows(b.gpu.isHopper() ? t.m / (t.warpsM / 4) : t.m),
         across(ceilDiv(p.extent(1), columns)), steps(ceilDiv(p.depth(), t.k)),
-        mainLoop(b, lhs(), p.operand(1, t, b.gpu), t.k, t.stages),
+        mainLoop(b, lhs(), weights(), t.k, t.stages),
         staged(b, p.epilogue(), rows, columns, pieceColumns(t, p),
                /*isRagged=*/true) {}
 
@@ -25,6 +25,10 @@ private:
     MmaOperand operand = p.operand(0, t, b.gpu, {.ragged = !p.mayOverread});
     operand.list = p.list;
     return operand;
+  }
+  /// Low tiles are for groups that fit one, whose weights no other will want.
+  MmaOperand weights() const {
+    return p.operand(1, t, b.gpu, {.readOnce = t.m == 64});
   }
   std::string name() const {
     return (p.list ? "gathered_" : "grouped_") + p.name(t);

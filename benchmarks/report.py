@@ -144,13 +144,12 @@ def chart(run: dict, path: Path) -> None:
 
 
 def headline(run: dict, path: Path) -> None:
-    """A row for each group and peer: every case as a dot, and their mean."""
-    rows = {}
-    for group, cases in _groups(run):
-        peers = dict.fromkeys(name for case in cases for name in ratios(case) if name != FASTEST)
-        for peer in peers if group.startswith("delta") or len(peers) < 2 else [FASTEST]:
-            values = [ratios(case)[peer] for case in cases if peer in ratios(case)]
-            rows.setdefault(f"{group.partition(',')[0]}, against {peer}", []).extend(values)
+    """A row for each group, against each case's fastest peer: every case as a dot, and their mean."""
+    rows = {
+        group: values
+        for group, cases in _groups(run)
+        if (values := [found[FASTEST] for found in map(ratios, cases) if found])
+    }
     figures = optional("matplotlib.figure") if rows else None
     if not figures:
         return
@@ -165,7 +164,7 @@ def headline(run: dict, path: Path) -> None:
     axes.set_yticks(range(len(rows)), list(rows))
     axes.margins(x=0.1, y=0.02)
     axes.invert_yaxis()
-    axes.set_xlabel(f"Speed-up on {_device(run)}. Bars are geometric means, and dots are cases")
+    axes.set_xlabel(f"Speed-up over the fastest peer on {_device(run)}\nBars are geometric means, and dots are cases")
     figure.savefig(path, dpi=110)
 
 

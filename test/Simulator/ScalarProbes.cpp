@@ -101,6 +101,19 @@ void unifyNans(Bytes &bytes) {
       value = magnitude;
 }
 
+/// Stores the first source, adds the second to it there, and loads the result.
+std::string inMemory(StringRef mnemonic, llvm::ArrayRef<std::string> operands) {
+  bool isShared = mnemonic.contains(".shared");
+  std::string access = fill("$0.b$1", isShared ? "shared" : "global",
+                            operands[0] == "%h0" ? 16 : 32);
+  return fill("mad.lo.u32 %r9, %t, 4, %smem;\nst.$0 [$1], $2;\n$3 [$1], $4;\n"
+              "ld.$0 $5, [$1];\n",
+              access, isShared ? "%r9" : "%out", operands[1], mnemonic,
+              mnemonic.contains(".v2") ? fill("{$0, $0}", operands[2])
+                                       : operands[2],
+              operands[0]);
+}
+
 /// What follows a space in `instruction` is its last operands.
 Probe makeProbe(const std::string &instruction, StringRef kinds) {
   Probe probe{instruction, fill("mad.lo.u32 %r9, %b, $0, %t;\n"
@@ -122,8 +135,10 @@ Probe makeProbe(const std::string &instruction, StringRef kinds) {
                                           : 64);
   }
   auto [mnemonic, suffix] = StringRef(instruction).split(' ');
-  probe.body += fill("$0 $1$2$3;\n", mnemonic, llvm::join(operands, ", "),
-                     suffix.empty() ? "" : ", ", suffix);
+  probe.body += mnemonic.starts_with("red.")
+                    ? inMemory(mnemonic, operands)
+                    : fill("$0 $1$2$3;\n", mnemonic, llvm::join(operands, ", "),
+                           suffix.empty() ? "" : ", ", suffix);
   if (operands[0] == "%p0")
     probe.body += "selp.b64 %l0, 1, 0, %p0;\n";
   else if (operands[0] != "%l0")
@@ -234,6 +249,7 @@ constexpr std::pair<const char *, const char *> exactForms[] = {
     {"cvt.(rn|rz|rn.relu|rn.satfinite).bf16.f32", "bf"},
     {"cvt.(rn|rz|rn.relu|rn.satfinite).f16x2.f32", "Eff"},
     {"cvt.(rn|rz|rn.relu|rn.satfinite).bf16x2.f32", "Bff"},
+    {"cvt.rna.tf32.f32", "ff"},
     {"cvt.f32.f16", "fe"},
     {"cvt.f32.bf16", "fb"},
     {"cvt.rn.f16.bf16", "eb"},
@@ -241,6 +257,12 @@ constexpr std::pair<const char *, const char *> exactForms[] = {
     {"cvt.rn.satfinite(|.relu).e4m3x2.f32", "qff"},
     {"cvt.rn.satfinite.e4m3x2.f16x2", "qE"},
     {"cvt.rn.f16x2.e4m3x2", "Eq"},
+
+    {"red.(global.add|global.add.v2|shared.add).f32", "fff"},
+    {"red.global.add.noftz.f16", "eee"},
+    {"red.global.add.noftz(|.v2).f16x2", "EEE"},
+    {"red.global.add.noftz.bf16", "bbb"},
+    {"red.global.add.noftz(|.v2).bf16x2", "BBB"},
 
     {"shfl.sync.(down|bfly|idx).b32 (31|0x181f), -1", "rrn"},
     {"shfl.sync.up.b32 (0|0x1800), -1", "rrn"},

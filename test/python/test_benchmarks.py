@@ -27,6 +27,7 @@ from benchmarks import (
     gemm_rows,
     harness,
     norm,
+    publish,
     record_flashinfer,
     replay,
     scaled_gemm,
@@ -105,6 +106,30 @@ def test_the_command_writes_a_table_and_json(tmp_path, family, shape):
     (case,) = json.loads((tmp_path / f"{family}.json").read_text())["cases"]
     assert 0 < case["results"][harness.OURS]["error"] < 1e-2
     assert f"| {case['name']} |" in (tmp_path / f"{family}.md").read_text()
+
+
+def test_publishing_takes_each_case_whole_from_its_last_run(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    def saved(name: str, device: str, **cases: dict[str, float | None]) -> str:
+        results = {
+            case: {who: {"microseconds": t, "error": t and 1e-3} for who, t in times.items()}
+            for case, times in cases.items()
+        }
+        records = [{"group": "drawn gemm", "name": case, "results": each} for case, each in results.items()]
+        (tmp_path / name).write_text(json.dumps({"device": device, "sm_count": 132, "cases": records}))
+        return str(tmp_path / name)
+
+    first = saved("first", "H200", a={harness.OURS: 2.0, "peer": 8.0}, b={harness.OURS: 1.0, "other": 9.0})
+    publish.main([str(tmp_path), first, saved("second", "H200", b={harness.OURS: 3.0, "peer": 3.0, "other": None})])
+    assert "against peer: mean 2.00x, least 1.00x" in capsys.readouterr().out
+    rows = (tmp_path / "cases.csv").read_text().splitlines()
+    assert rows[3:] == [
+        "drawn gemm,b,kernel-mlir,3.00,1.0e-03",
+        "drawn gemm,b,peer,3.00,1.0e-03",
+        "drawn gemm,b,other,,",
+    ]
+    with pytest.raises(SystemExit):
+        publish.main([str(tmp_path), first, saved("third", "H100")])
+    assert "different cards" in capsys.readouterr().err
 
 
 def selected(*flags: str) -> list[harness.Case]:

@@ -119,6 +119,18 @@ static void nameReductions(linalg::GenericOp op) {
   op.setIteratorTypesAttr(ArrayAttr::get(op.getContext(), kinds));
 }
 
+/// An output that is wholly overwritten gives only its shape, and so may be
+/// what its own producer overwrote. Otherwise each op of a chain would trace
+/// its extents through all before it.
+static void shortenShapeChains(linalg::GenericOp op) {
+  for (OpOperand &output : op.getDpsInitsMutable())
+    if (auto producer = output.get().getDefiningOp<linalg::GenericOp>();
+        producer && !op.payloadUsesValueFromOperand(&output) &&
+        op.getMatchingIndexingMap(&output).isPermutation())
+      output.set(
+          producer.getTiedOpOperand(cast<OpResult>(output.get()))->get());
+}
+
 /// The extents that `op` asks for, or none if they are a tensor's data.
 static std::optional<SmallVector<Value>> extentsOf(ImplicitLocOpBuilder &b,
                                                    tensor::ReshapeOp op) {
@@ -261,6 +273,7 @@ void kernel::legalizeTensors(Operation *root) {
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
   tensor::ExtractOp::getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(root, std::move(patterns));
+  root->walk(shortenShapeChains);
 }
 
 /// Why `op` cannot run, or nothing. Bufferization would not name the op.

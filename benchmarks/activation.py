@@ -6,6 +6,7 @@ import math
 import kernel_mlir as km
 import torch
 import torch.nn.functional as F
+from packaging.version import Version
 
 from .harness import Case, Contender
 from .peers import compiled, optional
@@ -21,8 +22,11 @@ def gated(x, name):
 
 def activation_peers(name, width):
     peers = {"torch.compile": lambda x: compiled(gated)(x, name)}
-    # FlashInfer faults, and takes the process with it, unless rows start on 16 bytes.
-    if width % 8 == 0 and (flashinfer := optional("flashinfer")):
+    flashinfer = optional("flashinfer")
+    # Its recorded form has no activations. Older releases take the process with them unless rows start on 16 bytes.
+    if hasattr(flashinfer, f"{name}_and_mul") and (
+        width % 8 == 0 or Version(flashinfer.__version__) >= Version("0.7.8")
+    ):
         peers["FlashInfer"] = getattr(flashinfer, f"{name}_and_mul")
     return peers
 

@@ -16,6 +16,8 @@ newest_tvm_ffi=apache-tvm-ffi==0.1.16
 newest_triton=triton==3.9.0
 # The Triton translator is tested on its kernels. It stays out of the venv, where transformers would use it.
 fla=(fla-core==0.6.2 einops==0.8.2)
+# One example starts from it. It stays out of the venv too, so that nothing else can come to need it.
+torch_mlir=(torch-mlir==20261001 ml_dtypes)
 # Hopper's kernels are assembled with the oldest ptxas that runs them at full speed, and the newest.
 assemblers=(nvidia-cuda-nvcc-cu12==12.4.131 nvidia-cuda-nvcc==13.5.37)
 with_tests=$([ "${1:-}" = --tests ] && echo ON || echo OFF)
@@ -122,6 +124,7 @@ make_python_environment() {
     install_apart "$venv/newest-tvm-ffi" "$newest_tvm_ffi"
     [ "$(uname)" != Linux ] || install_apart "$venv/newest-triton" "$newest_triton"
     install_apart "$venv/fla" "${fla[@]}"
+    [ "$(uname -sm)" != "Linux x86_64" ] || install_apart "$venv/torch-mlir" "${torch_mlir[@]}"
     for assembler in "${assemblers[@]}"; do
       install_apart "$build/assemblers/${assembler#*==}" "$assembler"
     done

@@ -11,7 +11,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from support import BUILD, EXAMPLES
+from support import BUILD, EXAMPLES, ROOT
+
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 
 
 class Block(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 import kernel_mlir as km
 import pytest
 import torch
-from manual import blocks, run_tool_examples
+from manual import PAGES, blocks, run_tool_examples
 from support import BUILD, ROOT
 
 NEW_OP = ROOT / "docs/adding-an-op.md"
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+COMPILED = ("c", "cpp", "cmake", "tablegen")
 needs_build = pytest.mark.skipif(not (BUILD / "compile_commands.json").exists(), reason="needs a build folder")
 
 
@@ -95,11 +95,13 @@ def test_links_lead_somewhere() -> None:
     assert broken == []
 
 
-@pytest.mark.parametrize(("page", "least"), [(NEW_OP, 4), (ROOT / "docs/embedding.md", 2)])
-def test_an_example_is_shown_as_it_is_built(page: Path, least: int) -> None:
-    """The lit suite builds and runs `examples/family` and `examples/embedding`."""
-    shown = [block for block in blocks(page) if str(block.file_name).startswith("examples/")]
-    assert len(shown) >= least
+@pytest.mark.parametrize("page", [pytest.param(NEW_OP, id=NEW_OP.name), *pages_with(*COMPILED)])
+def test_compiled_code_is_shown_as_it_is_built(page: Path) -> None:
+    """A block names its file, and `// ...` is a gap. The lit suite builds and runs the examples among those files."""
+    shown = [block for block in blocks(page) if block.language in COMPILED]
+    assert shown
     for block in shown:
-        excerpt = block.text.partition("\n")[2]
-        assert excerpt in (ROOT / str(block.file_name)).read_text(), block.file_name
+        assert block.file_name, block.text
+        pieces = (" ".join(piece.split()) for piece in block.text.partition("\n")[2].split("// ..."))
+        source = " ".join((ROOT / block.file_name).read_text().split())
+        assert re.search(".*".join(map(re.escape, pieces)), source), block.file_name

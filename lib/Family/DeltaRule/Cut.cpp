@@ -113,25 +113,18 @@ static std::pair<Tile, Tile> countWarmUps(const DeltaProblem &p,
   Array gates = b.array(p.op.getG())
                     .from(0, max(end - sample, 0))
                     .take(0, min(end, sample));
-  Tile none = inOrderLayout(b, b.full({orderWarps, candidates}, 0));
+  Tile none = inOrderLayout(b, b.full({warpSize, candidates}, 0));
   Var<Tile> heads(b, none), chunks(b, none);
-  auto ofWarps = [&](const Tile &x) {
-    int64_t columns = x.shape()[1];
-    return b.reshape(
-        b.reduceSum(
-            b.reshape(x, {x.shape()[0] / orderWarps, orderWarps, columns}), 0),
-        {orderWarps, columns});
-  };
   b.loop(0, p.heads, warpSize, [&](const Int &first) {
     Tile g = inOrderLayout(b, b.load(gates.from(1, first), shape)).f32(),
          steps = GateFunction(p, first, warpSize).log2Decay(g);
     Shared ofHeads = b.alloc(column, b.getF32Type(), /*plain=*/true);
-    ofHeads.transposed().write(totalOf(b, ofWarps(steps)) * (-64.0 / sample));
+    ofHeads.transposed().write(totalOf(b, steps) * (-64.0 / sample));
     Tile bits = inOrderLayout(b, ofHeads.read());
     Tile warms = (b.iota(column, 0) + first < p.heads) & (bits > 0.0) &
                  ((most - 1.0) * bits >= warmUpBits);
-    heads = heads + ofWarps(select(warms, 1.0, 0.0));
-    chunks = chunks + ofWarps(select(warms, warmUpBits / bits + 1.0, 0.0));
+    heads = heads + select(warms, 1.0, 0.0);
+    chunks = chunks + select(warms, warmUpBits / bits + 1.0, 0.0);
   });
   return {totalOf(b, heads), totalOf(b, chunks)};
 }

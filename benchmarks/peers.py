@@ -83,8 +83,12 @@ def forget_tunings() -> None:
             tuner.do_bench = functools.partial(triton.testing.do_bench, **_TUNING_MILLISECONDS)
 
 
+@functools.cache
 def tune_one_at_a_time(lock_path: Path) -> None:
-    """Processes may compile together, but a tuner that shared the GPU would choose badly."""
+    """Processes may compile together, but a tuner that shared the GPU would choose badly.
+
+    Each process does this once: a tuner that took the lock twice would wait for itself.
+    """
     testing = optional("triton.testing")
     if not testing:
         return

@@ -8,12 +8,14 @@ import pickle
 import re
 import struct
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
 import oracle
 import pytest
 import torch
+from support import ROOT, output_of
 
 from benchmarks import (
     command,
@@ -48,6 +50,20 @@ def test_a_wrong_result_gets_no_time():
     assert results[harness.OURS].failure.startswith("wrong")
     assert results[harness.OURS].microseconds is None
     assert results["cuBLAS"].microseconds > 0
+
+
+def test_a_process_that_warms_up_a_second_task_still_gets_the_tuning_lock(python: Any, tmp_path: Path) -> None:
+    pytest.importorskip("triton")
+    code = """
+import pathlib, signal, sys, triton.testing
+from benchmarks import peers
+triton.testing.do_bench = lambda kernel, **options: 7
+for task in range(2):
+    peers.tune_one_at_a_time(pathlib.Path(sys.argv[1]))
+signal.alarm(10)
+print(triton.testing.do_bench(lambda: None))
+"""
+    assert output_of(python(code, tmp_path / "lock", torch=True, PYTHONPATH=str(ROOT))) == "7\n"
 
 
 def test_a_peer_is_tuned_on_each_case(tmp_path, monkeypatch):

@@ -206,7 +206,7 @@ def test_atomic_loads_and_stores(load_triton: Callable[[str], Any]) -> None:
     assert (total == 11).all()
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.permutations(("load", "store", "atomic"), 2))
+@pytest.mark.parametrize(("first", "second"), list(itertools.permutations(("load", "store", "atomic"), 2)))
 def test_a_relaxed_atomic_keeps_its_place_in_the_program(
     load_triton: Callable[[str], Any], first: str, second: str
 ) -> None:

@@ -54,12 +54,32 @@ add_library(KernelPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 target_precompile_headers(KernelPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/lib/Precompiled.h)
 target_compile_options(KernelPrecompiled PRIVATE -fno-exceptions)
 
-# kernel_library(<name> [NO_MLIR] SOURCES <files> LINK <libraries>)
+# Instrumenting the inline functions of MLIR's headers takes most of a sanitized
+# build's time. So there each folder's files are compiled as one, and their
+# private names must differ.
+function(kernel_compile_by_folder target)
+  if(NOT KERNEL_SANITIZE)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target}
+      PROPERTIES UNITY_GROUP in_${folder})
+  endforeach()
+endfunction()
+
+# kernel_library(<name> [NO_MLIR] [FILES_APART] SOURCES <files> LINK <libraries>)
+# FILES_APART is for one whose files use namespaces that clash, as mlir and llvm do.
 function(kernel_library name)
-  cmake_parse_arguments(ARG "NO_MLIR" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "NO_MLIR;FILES_APART" "" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   target_compile_options(${name} PRIVATE -fno-exceptions)
+  if(NOT ARG_FILES_APART)
+    kernel_compile_by_folder(${name} ${ARG_SOURCES})
+  endif()
   if(NOT ARG_NO_MLIR)
     add_dependencies(${name} kernel-generated)
     target_precompile_headers(${name} REUSE_FROM KernelPrecompiled)

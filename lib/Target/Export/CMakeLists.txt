@@ -1,4 +1,4 @@
-kernel_library(KernelExport
+kernel_library(KernelExport FILES_APART
   SOURCES Assemble.cpp Backend.cpp Constants.cpp ExportImages.cpp ExportPlan.cpp FatalErrors.cpp
   LINK
     KernelDialect KernelGpuTarget KernelRuntime

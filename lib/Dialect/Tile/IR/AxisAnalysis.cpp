@@ -12,10 +12,10 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Caps every fact, so that a product of two cannot overflow.
-static constexpr int64_t largest = int64_t(1) << 30;
+static constexpr int64_t largestFact = int64_t(1) << 30;
 
 static int64_t powerIn(int64_t number) {
-  return std::gcd(number % largest, largest);
+  return std::gcd(number % largestFact, largestFact);
 }
 
 AxisInfo AxisInfo::cut(int64_t most) const {
@@ -25,9 +25,9 @@ AxisInfo AxisInfo::cut(int64_t most) const {
 }
 
 static AxisInfo bounded(AxisInfo info) {
-  if (info.step && std::abs(*info.step) >= largest)
+  if (info.step && std::abs(*info.step) >= largestFact)
     return {1, 1, std::nullopt};
-  info.divisibility = std::min(info.divisibility, largest);
+  info.divisibility = std::min(info.divisibility, largestFact);
   return info;
 }
 
@@ -93,7 +93,7 @@ static std::optional<int64_t> smallConstant(Value value) {
 
 static AxisInfos uniform(Type type, int64_t divisibility) {
   if (!isa<TensorType>(type))
-    return {{largest, divisibility, 0}};
+    return {{largestFact, divisibility, 0}};
   return llvm::map_to_vector<maxRank>(shapeOf(type), [&](int64_t extent) {
     return AxisInfo{powerIn(extent), divisibility, 0};
   });
@@ -224,7 +224,7 @@ AxisInfo RampFinder::elementwise(Operation *op, size_t dimension) {
     return part;
   }
 
-  AxisInfo result{largest, 1, 0};
+  AxisInfo result{largestFact, 1, 0};
   for (const AxisInfo &info : axes) {
     result.length = std::min(result.length, info.constancy());
     result.step = info.step == 0 ? result.step : std::nullopt;
@@ -268,7 +268,7 @@ AxisInfos RampFinder::find(Value value) {
     AxisInfos axes = uniform(type, 1);
     AxisInfo &own = axes[iota.getDimension()];
     bool whole = own.length == shapeOf(type)[iota.getDimension()];
-    own = {own.length, whole ? largest : own.length, 1};
+    own = {own.length, whole ? largestFact : own.length, 1};
     return axes;
   }
   if (auto promise = dyn_cast<MultipleOfOp>(op)) {

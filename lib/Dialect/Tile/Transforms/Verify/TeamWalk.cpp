@@ -60,7 +60,7 @@ private:
 } // namespace
 
 static bool isShared(Value value) { return isa<SharedType>(value.getType()); }
-static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
+static bool isTensor(Value value) { return isa<TensorType>(value.getType()); }
 
 bool TeamWalk::matters(Operation *op) const {
   if (pipeOf(op) || isa<WgmmaOp, WgmmaWaitOp, CopyCommitOp>(op))
@@ -68,7 +68,7 @@ bool TeamWalk::matters(Operation *op) const {
   if (isa<ViewOp, PipeOp>(op) || op->hasTrait<OpTrait::IsTerminator>())
     return false;
   if (hasProducts && op->getNumRegions() &&
-      llvm::any_of(op->getResults(), isTile))
+      llvm::any_of(op->getResults(), isTensor))
     return true;
   return llvm::any_of(op->getOperands(), [&](Value operand) {
     if (isShared(operand)) {
@@ -78,7 +78,7 @@ bool TeamWalk::matters(Operation *op) const {
     }
     // Only these can be another name for a product.
     Operation *source = operand.getDefiningOp();
-    return hasProducts && isTile(operand) &&
+    return hasProducts && isTensor(operand) &&
            (!source || source->getNumRegions() ||
             isa<WgmmaOp, WgmmaWaitOp>(source));
   });

@@ -19,6 +19,10 @@ Lowering::Lowering(KernelOp kernel, LLVM::LLVMFuncOp function,
   auto range =
       b.getAttr<LLVM::ConstantRangeAttr>(32, 0, kernel.getWarps() * warpSize);
   Expr thread = wrap(NVVM::ThreadIdXOp::create(b, b.getI32Type(), range));
+  // The remainder gives LLVM back the range that the shuffle hides.
+  if (kernel.getOpaqueThreadId())
+    thread = shuffle(thread, thread % warpSize, NVVM::ShflKind::idx) %
+             int64_t(llvm::PowerOf2Ceil(kernel.getWarps() * warpSize));
   lane = thread % warpSize;
   team.warps = kernel.getWarps();
   team.warp = team.uniformWarp = thread / warpSize;

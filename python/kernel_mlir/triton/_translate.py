@@ -49,7 +49,7 @@ def specialise(
     importer.call(kernel, entry.bind(parameters))
     name = re.sub(r"\W", "_", fn.__name__, flags=re.ASCII)
     name += "_kernel" * (name.strip("_") in ("", HOST_FUNCTION))
-    attributes = f"warps = {settings.num_warps}, blocks = {settings.blocks(capability)}"
+    attributes = f"warps = {settings.num_warps}, blocks = {settings.blocks(capability)}, opaque_thread_id"
     # The simulator would report every access before the kernel's own wait, since it cannot know what ran before.
     dependent = not (simulated and dependencies.waits)
     module = entry.module(name, target, attributes, location, importer.memory, dependent)

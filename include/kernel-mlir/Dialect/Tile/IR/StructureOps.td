@@ -13,6 +13,10 @@ def Tile_KernelOp : Tile_Op<"kernel",
     blocks on one multiprocessor; with 0, `ptxas` weighs registers against
     occupancy itself. `tile-allocate` fills in `shared_bytes`.
 
+    `opaque_thread_id` passes each thread's number through one shuffle. Give it
+    to a kernel that may run short of registers: `ptxas` can otherwise compute
+    from that number again after it has reused the number's register.
+
     ```mlir
     tile.kernel @fill attributes {target = "sm_90a", warps = 4} {
     ^bb0(%address: i64):
@@ -25,7 +29,7 @@ def Tile_KernelOp : Tile_Op<"kernel",
       ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<32>]>:$warps,
       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<8>]>, "1">:$cluster,
       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<32>]>, "1">:$blocks,
-      OptionalAttr<I64Attr>:$shared_bytes);
+      OptionalAttr<I64Attr>:$shared_bytes, UnitAttr:$opaque_thread_id);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
   let hasVerifier = 1;

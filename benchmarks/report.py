@@ -53,7 +53,8 @@ def progress(case: dict, bandwidth: float | None) -> str:
 
 
 def _groups(run: dict) -> list[tuple[str, list[dict]]]:
-    return [(group, list(cases)) for group, cases in itertools.groupby(run["cases"], lambda case: case["group"])]
+    names = dict.fromkeys(case["group"] for case in run["cases"])
+    return [(name, [case for case in run["cases"] if case["group"] == name]) for name in names]
 
 
 def _device(run: dict) -> str:

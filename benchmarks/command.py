@@ -183,6 +183,8 @@ def main(argv: list[str] | None = None) -> int:
             peers.forget_tunings()
             results = harness.measure(case, contenders, args.rounds, args.device)
             record = {name: getattr(case, name) for name in ("group", "name", "bytes_moved", "flops")}
+            if on_gpu and case.roofline_type:
+                record["product_rate"] = harness.product_rate(case.roofline_type, args.rounds)
             run["cases"].append(record | {"results": {name: dataclasses.asdict(r) for name, r in results.items()}})
             print(report.progress(run["cases"][-1], run["copy_bandwidth"]), flush=True)
             save(run, stem)

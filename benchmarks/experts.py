@@ -115,6 +115,7 @@ def case(shape: tuple[float, ...], group: str = "experts", is_scaled: bool = Fal
         peers=lambda: peers(is_scaled),
         bytes_moved=len(routes(w).unique()) * 3 * n * k * (1 if is_scaled else 2) + 4 * tokens * k,
         flops=6 * tokens * top * n * k,
+        roofline_type=torch.float8_e4m3fn if is_scaled else torch.bfloat16,
         compiles_with=f"experts {experts} {n}x{k} {is_scaled}",
     )
 

@@ -7,6 +7,7 @@ import concurrent.futures
 import contextlib
 import copy
 import dataclasses
+import functools
 import math
 import statistics
 import time
@@ -58,6 +59,8 @@ class Case:
     """Cases whose peers share compiled code have one value here. None if peers compile nothing."""
     writes_inputs: bool = False
     times_memory_limit: bool = False
+    roofline_type: torch.dtype | None = None
+    """The type of its products, if its share of the roofline is to be given."""
 
     def inputs_on(self, device: str):
         # Only here: a default device slows every later call of PyTorch, and changes what Dynamo traces.
@@ -224,6 +227,18 @@ def copy_bandwidth(rounds: int) -> float:
     timers = [_timed(lambda: to.copy_(source)) for _ in range(rounds + 2)]
     torch.cuda.synchronize()
     return 2 * source.nbytes / statistics.median(timer() for timer in timers[2:])
+
+
+@functools.cache
+def product_rate(dtype: torch.dtype, rounds: int) -> float:
+    """Operations a second, by cuBLAS at 8192 cubed."""
+    side, one = 8192, torch.ones((), device="cuda")
+    x, w = (torch.randn(side, side, device="cuda").to(dtype) for _ in range(2))
+    scaled = functools.partial(torch._scaled_mm, scale_a=one, scale_b=one, out_dtype=torch.bfloat16)
+    multiply = scaled if dtype.itemsize == 1 else torch.mm
+    timers = [_timed(lambda: multiply(x, w.T)) for _ in range(rounds + 2)]
+    torch.cuda.synchronize()
+    return 2 * side**3 / statistics.median(timer() for timer in timers[2:])
 
 
 @contextlib.contextmanager

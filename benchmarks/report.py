@@ -43,6 +43,9 @@ def _rates(case: dict, bandwidth: float | None) -> str:
     time = case["results"][OURS]["microseconds"]
     rates = [f"{case['flops'] / time / 1e6:.0f} TFLOP/s"] if time and case["flops"] else []
     rates += [f"{case['bytes_moved'] / time * 1e6 / bandwidth:.0%} of copy"] if time and bandwidth else []
+    if time and bandwidth and "product_rate" in case:
+        least = max(case["bytes_moved"] / bandwidth, case["flops"] / case["product_rate"])
+        rates.append(f"{least / time * 1e6:.0%} of the roofline")
     return ", ".join(rates)
 
 

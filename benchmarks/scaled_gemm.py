@@ -62,6 +62,7 @@ def case(shape: tuple[int, ...], group: str = "block-scaled gemm") -> Case:
         peers=lambda: peers(m),
         bytes_moved=(m + n) * k + 2 * m * n,
         flops=2 * m * n * k,
+        roofline_type=torch.float8_e4m3fn,
         compiles_with=f"block-scaled {n}x{k}",
     )
 

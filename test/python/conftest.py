@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -44,6 +44,14 @@ def every_target(request, ptx_backend):
             pytest.skip(f"this GPU cannot run all {request.param} code")
     with km.options(target=request.param):
         yield request.param
+
+
+@pytest.fixture
+def hopper(ptx_backend: str) -> Iterator[None]:
+    if ptx_backend == "cuda" and torch.cuda.get_device_capability() != (9, 0):
+        pytest.skip("needs a Hopper GPU")
+    with km.options(target="sm_90a"):
+        yield
 
 
 @pytest.fixture

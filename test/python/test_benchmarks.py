@@ -32,6 +32,7 @@ from benchmarks import (
     publish,
     record_flashinfer,
     replay,
+    report,
     scaled_gemm,
     workloads,
 )
@@ -150,6 +151,13 @@ def test_publishing_takes_each_case_whole_from_its_last_run(tmp_path: Path, caps
 
 def selected(*flags: str) -> list[harness.Case]:
     return command.select(command.parse([*flags, "--device=cpu"]))
+
+
+@pytest.mark.parametrize(("flops", "share"), [(1e6, "25%"), (8e9, "50%")])
+def test_the_roofline_is_the_slower_of_memory_and_products(flops: float, share: str) -> None:
+    ours = dataclasses.asdict(harness.Measurement(microseconds=20.0))
+    case = {"group": "experts", "name": "", "bytes_moved": 2e7, "flops": flops, "product_rate": 8e14}
+    assert report.progress(case | {"results": {harness.OURS: ours}}, 4e12).endswith(f" {share} of the roofline")
 
 
 def test_drawn_cases_follow_the_seed() -> None:

@@ -1,7 +1,6 @@
 """A gate for each key column on sm_90a: wide slices, and sequences in segments."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import kernel_mlir as km
@@ -12,13 +11,7 @@ from delta_problems import Guarded, assert_close, delta_rule, offsets, problem, 
 TOLERANCE = 9e-3
 Problem = dict[str, Any]
 
-
-@pytest.fixture(autouse=True)
-def hopper(ptx_backend: str) -> Iterator[None]:
-    if ptx_backend == "cuda" and torch.cuda.get_device_capability() != (9, 0):
-        pytest.skip("only Hopper splits these")
-    with km.options(target="sm_90a"):
-        yield
+pytestmark = pytest.mark.usefixtures("hopper")
 
 
 def by_columns(lengths: list[int], sizes: tuple[int, int] = (64, 128), heads: int = 1) -> Problem:

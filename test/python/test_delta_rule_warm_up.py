@@ -1,7 +1,7 @@
 """Segments that start from zero where the gates allow, and the proof that they lost nothing."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import kernel_mlir as km
@@ -13,13 +13,7 @@ CONFIG = {"segment": 3, "warm_up": 2, "value_slice": 64}
 SEGMENT, TOKENS = 192, 620
 Problem = dict[str, Any]
 
-
-@pytest.fixture(autouse=True)
-def hopper(ptx_backend: str) -> Iterator[None]:
-    if ptx_backend == "cuda" and torch.cuda.get_device_capability() != (9, 0):
-        pytest.skip("only Hopper warms up")
-    with km.options(target="sm_90a"):
-        yield
+pytestmark = pytest.mark.usefixtures("hopper")
 
 
 def forgetful(lengths: tuple[int, ...] = (TOKENS,), sizes: tuple[int, int] = (32, 32)) -> Problem:

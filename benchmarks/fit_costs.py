@@ -38,10 +38,11 @@ CONSTANTS = ROOT / "lib/Family/Gemm/HopperCosts.inc"
 LAYERS = [(4096, 4096), (1536, 4096), (12288, 4096), (4096, 14336), (4608, 3584), (3584, 4736), (2048, 1024)]
 LAYERS += [(7168, 4096), (3072, 2048), (4096, 1024), (28672, 4096), (2304, 3584), (6144, 4096), (256, 32768)]
 LAYERS += [(2048, 4096), (3584, 9472), (12288, 2048), (1152, 3584), (4096, 6144), (14336, 4096), (5120, 5120)]
-LAYERS += [(3072, 4096)]
+LAYERS += [(3072, 4096), (2048, 2048), (3584, 18944), (4096, 2048), (4096, 3072), (4096, 3584), (4096, 7168)]
+LAYERS += [(6144, 2048), (8192, 8192), (10240, 5120), (2560, 9728), (9216, 3072), (18944, 3584), (896, 4864)]
 SCALED_LAYERS = [(4096, 2048), (2048, 4096), (6144, 4096), (3584, 9472), (14336, 4096)]
 """Fewer, as block scales need static extents, and so kernels for each layer."""
-ROWS = [1, 8, 32, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000, 14000]
+ROWS = [0, 1, 8, 16, 32, 48, 64, 96, 128, 160, 200, 280, 400, 560, 800, 1100, 1700, 3000, 7000, 14000]
 """One row count is drawn between each two."""
 SIZES = ("rows", "columns", "depth", "sm_count", "scaled")
 FIELDS = ("m", "n", "k", "warps_m", "warps_n", "stages", "cluster", "split_k", "swap")
@@ -60,7 +61,9 @@ def candidates(source: str, rows: int, draw: random.Random, count: int) -> list[
     chosen: list[Tile] = []
     seen: collections.Counter[tuple] = collections.Counter()
     for tile in listed:
-        kind = (*map(tile.get, KIND), "stream_k" in tile, tile["stages"] == "0")
+        m, n, k, stages = (int(tile[field]) for field in ("m", "n", "k", "stages"))
+        leaves_room = stages * (m + n) * k < 56_000
+        kind = (*map(tile.get, KIND), "stream_k" in tile, stages == 0, leaves_room)
         seen[kind] += 1
         if len(chosen) < count // 4 or seen[kind] == 1 or (seen[kind] == 2 and draw.random() < 0.4):
             chosen.append(tuple(int(tile.get(field, field == "cluster_n")) for field in FIELDS))
@@ -102,14 +105,20 @@ def make_operands(rows: int, n: int, k: int, is_scaled: bool, device: str = "cud
     return [p.x, p.w.T, out, p.scale_x, p.scale_w.T]
 
 
+class Kernel(NamedTuple):
+    tile: Tile
+    is_scaled: bool
+    n: int | str = "?"
+    k: int | str = "?"
+
+
 @functools.cache
-def prepare(tile: Tile, scaled_layer: tuple[int, ...], device: str = "cuda") -> tuple[km.CompiledModule, int]:
-    """Compiles and loads a tile, and gives it with its blocks for each multiprocessor."""
+def prepare(kernel: Kernel, device: str = "cuda") -> tuple[km.CompiledModule, int]:
+    """Compiles and loads it, and gives it with its blocks for each multiprocessor."""
+    tile, is_scaled, *extents = kernel
     fields = ", ".join(f"{name} = {value}" for name, value in zip(FIELDS, tile))
-    module = km.compile(
-        source_of(bool(scaled_layer), *scaled_layer, attributes=f"{{tile = #kernel.gemm_tile<{fields}>}}")
-    )
-    operands = make_operands(8, *scaled_layer or (512, 512), bool(scaled_layer), device)
+    module = km.compile(source_of(is_scaled, *extents, attributes=f"{{tile = #kernel.gemm_tile<{fields}>}}"))
+    operands = make_operands(8, *(512 if each == "?" else each for each in extents), is_scaled, device)
     km.warmup(module, *operands)
     found = re.search(r"\.minnctapersm (\d+)", km.inspect(module, *operands).kernels[0].ptx)
     return module, int(found[1]) if found else 1
@@ -122,9 +131,11 @@ class Call(NamedTuple):
     is_scaled: bool
     tiles: list[Tile]
 
-    @property
-    def scaled_layer(self) -> tuple[int, ...]:
-        return (self.n, self.k) if self.is_scaled else ()
+    def kernel(self, tile: Tile) -> Kernel:
+        """A direct tile that is not told K loads single elements, unlike any that a model would get."""
+        if self.is_scaled:
+            return Kernel(tile, True, self.n, self.k)
+        return Kernel(tile, False, k="?" if tile[FIELDS.index("stages")] else self.k)
 
 
 def draw_calls(draw: random.Random, tiles: int) -> list[Call]:
@@ -132,34 +143,32 @@ def draw_calls(draw: random.Random, tiles: int) -> list[Call]:
     layers = [(*layer, False) for layer in LAYERS] + 2 * [(*layer, True) for layer in SCALED_LAYERS]
     for (n, k, is_scaled), (low, high) in itertools.product(layers, itertools.pairwise(ROWS)):
         if low * n * k < 3.5e11:
-            rows = draw.randint(low, high)
+            rows = draw.randint(low + 1, high)
             calls.append(Call(rows, n, k, is_scaled, candidates(source_of(is_scaled, n, k), rows, draw, tiles)))
     # Compiling a tile takes longer than timing it on a hundred calls, so rare ones are left out, but for favourites.
-    uses = collections.Counter((tile, call.scaled_layer) for call in calls for tile in call.tiles)
-    uses.update(8 * [(tile, call.scaled_layer) for call in calls for tile in call.tiles[:2]])
+    uses = collections.Counter(call.kernel(tile) for call in calls for tile in call.tiles + 8 * call.tiles[:2])
     for call in calls:
-        call.tiles[:] = [tile for tile in call.tiles if uses[tile, call.scaled_layer] > (3 if call.is_scaled else 7)]
+        call.tiles[:] = [tile for tile in call.tiles if uses[each := call.kernel(tile)] > (7 if each.k == "?" else 1)]
     return draw.sample(calls, len(calls))
 
 
 def prepare_all(calls: list[Call]) -> None:
-    every = sorted({(tile, call.scaled_layer) for call in calls for tile in call.tiles})
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda each: prepare(*each), every))
+        list(pool.map(prepare, {call.kernel(tile) for call in calls for tile in call.tiles}))
 
 
 def time_call(call: Call, rest: float, write: Callable) -> None:
     rows, n, k, is_scaled, tiles = call
     sets = [make_operands(rows, n, k, is_scaled)]
     sets += [[x.clone() for x in sets[0]] for _ in range(1 + 100_000_000 // sum(x.nbytes for x in sets[0]))]
-    modules = {tile: prepare(tile, call.scaled_layer)[0] for tile in tiles}
+    modules = {tile: prepare(call.kernel(tile))[0] for tile in tiles}
     calls = {tile: lambda operands, module=module: module(*operands) for tile, module in modules.items()}
     # A row of zeros stands for cuBLAS, which the fit leaves out.
     if not is_scaled:
         calls[(0,) * len(FIELDS)] = lambda operands: torch.mm(*operands[:2], out=operands[2])
     sizes = [rows, n, k, torch.cuda.get_device_properties().multi_processor_count, int(is_scaled)]
-    for tile, seconds in harness.time_graphs(calls, sets, 3, 2e-4, rest).items():
-        write([*sizes, *tile, prepare(tile, call.scaled_layer)[1] if any(tile) else 0, round(1e6 * seconds, 2)])
+    for tile, seconds in harness.time_graphs(calls, sets, 3, 7e-4, rest).items():
+        write([*sizes, *tile, prepare(call.kernel(tile))[1] if any(tile) else 0, round(1e6 * seconds, 2)])
 
 
 def time_tiles(table: Path, seed: int, tiles: int, seconds: float) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import kernel_mlir as km
 import numpy as np
 import oracle
 import pytest
@@ -223,6 +224,14 @@ def test_the_cost_model_refits_to_a_card_with_half_the_bandwidth(tmp_path):
     fitted = dict(re.findall(r"COST\((\w+), (.*)\)", (tmp_path / "costs.inc").read_text()))
     assert list(fitted) == list(named)
     assert float(fitted["byte"]) == pytest.approx(2 * float(named["byte"]), rel=0.1)
+
+
+def test_a_direct_tile_is_timed_with_the_loads_that_a_model_gets() -> None:
+    with km.options(backend="simulator", target="sm_90a"):
+        kernel = fit_costs.Call(1, 4096, 1024, False, []).kernel((16, 8, 128, 1, 1, 0, 1, 4, 1, 0, 0, 1, 0))
+        module, operands = fit_costs.prepare(kernel, "cpu")[0], fit_costs.make_operands(1, 64, 1024, False, "cpu")
+        loads = re.findall(r"ld\.global\S*", km.inspect(module, *operands).kernels[0].ptx)
+    assert {load[-7:] for load in loads} == {".v4.b32"}
 
 
 @pytest.mark.parametrize("name", exported.BLOCKS)

@@ -19,6 +19,9 @@ struct Sweep {
   std::function<Expr(const Expr &piece, const Array &row)> column;
   /// The output's pieces are aligned, though its rows are not.
   bool realigned = false;
+  /// A call too small to fill the GPU is quickest with little for each thread
+  /// to do. A larger one needs more loads in flight while others compute.
+  enum Size { Any, Small, Large } size = Any;
 };
 
 class ElementwiseSchedule {
@@ -67,9 +70,15 @@ SmallVector<Sweep> ElementwiseSchedule::planSweeps() {
   if (group || !contiguous || 2 * vector >= widest ||
       width.constant().value_or(0) < 8 * widest) {
     int64_t size = group ? group : vector;
-    return {{size, vector, width / size, [=](const Expr &piece, const Array &) {
-               return piece.i64() * size;
-             }}};
+    Sweep all{
+        size, vector, width / size,
+        [=](const Expr &piece, const Array &) { return piece.i64() * size; }};
+    if (!b.gpu.isHopper() || !p.body || group || 2 * vector < widest)
+      return {all};
+    SmallVector<Sweep> either(2, all);
+    either[0].size = Sweep::Small;
+    either[1].size = Sweep::Large;
+    return either;
   }
 
   // Each row's bulk starts where its output is aligned, and far enough from
@@ -99,7 +108,9 @@ tile::LayoutAttr ElementwiseSchedule::layoutFor(const Sweep &sweep,
           down = tile::warpSize / across;
   int64_t threadBytes = sweep.width / across * p.input.bytes() *
                         (p.pairing == Elementwise::None ? 1 : 2);
-  pieces = down * warps * std::clamp<int64_t>(32 / threadBytes, 1, 4);
+  pieces = down * warps *
+           std::clamp<int64_t>(
+               (sweep.size == Sweep::Large ? 64 : 32) / threadBytes, 1, 4);
   return tile::fitLayout(b.getContext(),
                          {{1, across, sweep.vector}, {0, down, 1}},
                          {{0, warps, down}}, {pieces, sweep.width});
@@ -124,7 +135,9 @@ void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
        piece = local % sweep.count.i32();
   Expr live = row < rows;
 
-  b.waitForGridDependency();
+  tile::AwaitPriorGridOp::create(b);
+  if (sweep.size != Sweep::Large)
+    tile::AllowNextGridOp::create(b);
   auto gather = [&](Array array, const Expr &column, int64_t count) {
     return array.from(0, column).take(0, count).expanded(0).take(0, pieces);
   };
@@ -146,7 +159,8 @@ void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
   } else {
     for (const Array &input : inputs)
       arguments.push_back(b.load(gather(rowOf(input, row), column, sweep.width),
-                                 {pieces, sweep.width}, live, sweep.realigned));
+                                 {pieces, sweep.width}, live, sweep.realigned,
+                                 {.readOnce = sweep.size == Sweep::Small}));
   }
   for (const Array &extra : p.extras) {
     bool uniform = extra.extents.back().constant() == 1;
@@ -168,6 +182,8 @@ void ElementwiseSchedule::run(const Sweep &sweep, const Expr &block) {
   out = gather(out, column, sweep.width);
   if (sweep.realigned)
     out.address = b.multipleOf(out.address, sweep.vector * out.bytes());
+  if (sweep.size == Sweep::Large)
+    tile::AllowNextGridOp::create(b);
   b.store(y, out, live);
 }
 
@@ -242,7 +258,13 @@ void ElementwiseSchedule::launch() {
     b.require(sweep.count <= INT32_MAX - pieces,
               "a row of {0} elements is too long; the limit is 2^31 vectors",
               width);
-    starts.push_back(starts.back() + ceilDiv(rows * sweep.count, pieces));
+    Expr blocks = ceilDiv(rows * sweep.count, pieces);
+    if (sweep.size != Sweep::Any) {
+      Expr isSmall = rows * sweep.count <= b.smCount() * 1024;
+      blocks =
+          select(sweep.size == Sweep::Small ? isSmall : ~isSmall, blocks, 0);
+    }
+    starts.push_back(starts.back() + blocks);
   }
   b.launch({p.name, starts.back(), warps}, [&] {
     Expr block = b.blockId();

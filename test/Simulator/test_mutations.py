@@ -61,7 +61,7 @@ def planned_delta_rule():
 WHOLE = {"stages": 3, "split_k": 1}
 SQUARE = {"m": 64, "n": 64}
 CASES = {
-    "activation-sm_90a": lambda: [partial(km.silu_and_mul, halves(8, 1536))],
+    "activation-sm_90a": lambda: [partial(km.silu_and_mul, halves(rows, 1536)) for rows in (8, 24)],
     "block_quant-sm_90a": lambda: [partial(km.silu_and_mul_block_quant, halves(8, 1536))],
     "gemm-sm_75": lambda: products(linear, 72, 128, 1280, SQUARE),
     "gemm-sm_80": lambda: products(linear, 72, 128, 1280, SQUARE),

@@ -91,6 +91,18 @@ def test_any_view_is_right(every_target, check):
             raise AssertionError(f"draw {seed}: {note}") from error
 
 
+@pytest.mark.parametrize("interleaved", [False, True])
+@pytest.mark.parametrize(("width", "dtype"), [(768, BF16), (3420, F16), (200, F32)])
+def test_a_call_that_fills_the_gpu_gives_the_same_bits(width: int, dtype: torch.dtype, interleaved: bool) -> None:
+    x, ids = torch.randn(23, 2 * width, dtype=dtype), torch.tensor([0, -1, 3, 1, 0])
+    outputs = torch.zeros(2, 23, width, dtype=dtype)
+    for sm_count, out in zip((1, 132), outputs):
+        with km.options(backend="simulator", target="sm_90a", sm_count=sm_count):
+            km.gated_activation(x, "gelu", out=out, interleaved=interleaved, expert_ids=ids, expert_step=5)
+    assert outputs[0].any(dim=1).tolist() == [row // 5 != 1 for row in range(23)]
+    assert torch.equal(*outputs)
+
+
 @pytest.mark.parametrize("width", [1001, 3419])
 def test_odd_widths_keep_wide_accesses(simulator, width):
     ptx = km.inspect(km.silu_and_mul, torch.empty(4, 2 * width, dtype=BF16)).ptx

@@ -115,21 +115,33 @@ void MainLoop::branchOnWidth(function_ref<void(int64_t)> body) const {
   among(among, side.narrower);
 }
 
-MainLoop::Producer::Producer(const MainLoop &loop)
-    : loop(loop), cursor(loop.cursor()) {}
+MainLoop::Producer::Producer(const MainLoop &loop, int64_t lead)
+    : loop(loop), cursor(loop.cursor()), lead(lead) {}
 
 void MainLoop::Producer::produce(const TileWork &work) {
   ScheduleBuilder &b = loop.b;
   Sources sources = loop.find(work.origin);
+  Int handover =
+      lead ? Int(select(work.isLast, max(work.count - (lead + 1), 0), -1))
+           : Int();
+  auto wait = [&] {
+    if (lead)
+      tile::AwaitPriorGridOp::create(b);
+    else
+      b.waitForGridDependency();
+  };
   loop.branchOnWidth([&](int64_t width) {
     cursor.lookAhead(work.count, [&](const Int &step, const Position &at) {
       ProducerStage stage = loop.pipeline.acquire(at);
       // Any sooner, and ptxas would work out the tile's place after the wait.
       // Where rows come in groups, finding the tile has waited already.
       if (!work.origin.rows.exists())
-        b.when(equal(step, 0), [&] { b.waitForGridDependency(); });
+        b.when(equal(step, 0), wait);
       loop.load(sources, work.first + step, width, stage);
       stage.commit();
+      if (lead)
+        b.when(equal(step, handover),
+               [&] { tile::AllowNextGridOp::create(b); });
     });
   });
   cursor.advance(work.count);

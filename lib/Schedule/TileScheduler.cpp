@@ -71,27 +71,31 @@ TileScheduler::TileScheduler(ScheduleBuilder &b, const TileRaster &raster,
     grid = min(grid, places);
 }
 
+/// The whole tiles are numbered first, then the first piece of each other tile,
+/// and so on: neighbours share an operand.
+TileWork TileScheduler::numbered(const Int &number) const {
+  Int rank = b.blockId() % raster.cluster();
+  if (!options.leastSaving)
+    return {raster.at(number, rank), 0, steps.i32(), true, {}};
+  Int uncut = wholeTiles.i32(), isWhole = number < uncut,
+      past = max(number - uncut, 0);
+  Int piece = perPiece.quotient(past), tile = perPiece.remainder(past),
+      first = piece * cut.share.i32();
+  return {
+      raster.at(min(number, uncut) + tile, rank), first,
+      select(isWhole, steps.i32(), min(steps.i32() - first, cut.share.i32())),
+      isWhole, tile * cut.pieces.i32() + piece};
+}
+
 void TileScheduler::forEach(function_ref<void(const TileWork &)> body) const {
-  Int block = b.blockId() / raster.cluster(),
-      rank = b.blockId() % raster.cluster();
-  // The whole tiles are numbered first, then the first piece of each other
-  // tile, and so on: neighbours share an operand.
-  auto visit = [&](const Int &number) {
-    if (!options.leastSaving)
-      return body({raster.at(number, rank), 0, steps.i32(), true, {}});
-    Int uncut = wholeTiles.i32(), isWhole = number < uncut,
-        past = max(number - uncut, 0);
-    Int piece = perPiece.quotient(past), tile = perPiece.remainder(past),
-        first = piece * cut.share.i32();
-    body({raster.at(min(number, uncut) + tile, rank), first,
-          select(isWhole, steps.i32(),
-                 min(steps.i32() - first, cut.share.i32())),
-          isWhole, tile * cut.pieces.i32() + piece});
-  };
-  if (options.isPersistent)
-    b.loop(block, wholeTiles + cut.partials(), grid, visit);
-  else
-    visit(block);
+  if (!options.isPersistent)
+    return body(first());
+  Int end = wholeTiles + cut.partials();
+  b.loop(b.blockId() / raster.cluster(), end, grid, [&](const Int &number) {
+    TileWork work = numbered(number);
+    work.isLast = number + grid.i32() >= end.i32();
+    body(work);
+  });
 }
 
 TileWork TileScheduler::partialsOf(const Int &cutTile) const {

@@ -480,6 +480,14 @@ TEST(Reports, DependentLaunch) {
                "missing griddepcontrol.wait");
 }
 
+TEST(Reports, PrefetchedRunsMayPrecedeTheWaitButMustExist) {
+  Probe probe{.body = "cp.async.bulk.prefetch.L2.global [%in+4032], 64;",
+              .dependent = true};
+  expectCaught(probe, "], 64", "], 80", "out-of-bounds~reads 80 bytes");
+  expectCaught(probe, "], 64", "], 24", "must be a multiple of 16");
+  expectCaught(probe, "+4032", "+4024", "misaligned");
+}
+
 TEST(Reports, LanesThatNeverMeet) {
   Probe probe{.body = "@%first bra other;\nmeet:\nbar.sync 0;\nret;\n"
                       "other:\nbra meet;"};

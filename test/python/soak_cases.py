@@ -34,8 +34,8 @@ def between(draw, low, high):
     return round(math.exp(draw.uniform(math.log(low), math.log(high))))
 
 
-def activation(draw, dtype, width=2048, by_columns=False):
-    rows = between(draw, 1000, 6000)
+def activation(draw, dtype, width=2048, by_columns=False, rows=(1000, 6000)):
+    rows = between(draw, *rows)
     x = torch.randn(2 * width, rows, dtype=dtype).T if by_columns else torch.randn(rows, 2 * width, dtype=dtype)
     return Case(f"{rows}x{width}", partial(km.silu_and_mul, x), partial(gated, x, "silu"), 4e-3)
 
@@ -71,8 +71,8 @@ def gemm(draw, dtype, rows=(600, 4000), n=4096, k=1024, config=None, element=Non
     return Case(f"{m}x{n}x{k}", partial(km.gemm, x, w.T, config=config, **extras), expected, 4e-3)
 
 
-def gated_gemm(draw, dtype):
-    x, w = torch.randn(between(draw, 1, 3000), 1024, dtype=dtype) / 32, torch.randn(2 * 4864, 1024, dtype=dtype)
+def gated_gemm(draw, dtype, rows=3000):
+    x, w = torch.randn(between(draw, 1, rows), 1024, dtype=dtype) / 32, torch.randn(2 * 4864, 1024, dtype=dtype)
     return Case(f"{len(x)} rows", partial(km.gated_gemm, x, w), lambda: gated(x.double() @ w.double().T, "silu"), 4e-3)
 
 
@@ -83,8 +83,8 @@ def in_blocks(*shape, rows=128):
     return values, scales, values.float() * scales.repeat_interleave(rows, -2).repeat_interleave(128, -1)
 
 
-def scaled_gemm(draw, dtype, quantises=False):
-    x, scale_x, real_x = in_blocks(between(draw, 1, 5000), 1024, rows=1)
+def scaled_gemm(draw, dtype, quantises=False, rows=5000):
+    x, scale_x, real_x = in_blocks(between(draw, 1, rows), 1024, rows=1)
     w, scale_w, real_w = in_blocks(4096, 1024)
     if not quantises:
         call = partial(km.gemm, x, w.T, scale_a=scale_x, scale_b=scale_w.T)
@@ -289,6 +289,7 @@ UNEVEN = {"sequences": (1, 2), "tokens": (9000, 14000), "heads": (8, 16), "rates
 ONE_LONG = {"sequences": (1, 1), "tokens": (2048, 2600)}
 SCHEDULES = {
     "activation": Schedule(activation, r"activation.*d2048$"),
+    "small activation": Schedule(partial(activation, rows=(1, 300)), r"activation.*d2048$", HOPPER),
     "unaligned activation": Schedule(partial(activation, width=1711), r"activation.*d1711$"),
     "column-major activation": Schedule(partial(activation, by_columns=True), "by_columns"),
     "block quantisation": Schedule(block_quant, "activation.*e4m3", ("sm_89", "sm_90a")),
@@ -296,6 +297,7 @@ SCHEDULES = {
     "rows across warps": Schedule(rms_norm, r"rows.*d4096$"),
     "streamed rows": Schedule(partial(rms_norm, width=50257), r"rows.*d50257$"),
     "gemm": Schedule(gemm, r"^(sum_)?gemm_b?f16"),
+    "decoding gemm": Schedule(partial(gemm, rows=(1, 128), k=3072), r"^(sum_)?gemm_bf16", HOPPER),
     "residual gemm": Schedule(partial(gemm, residual=True), "epilogue"),
     "unaligned gemm": Schedule(partial(gemm, n=4097, k=1027), r"^(sum_)?gemm_b?f16"),
     "direct gemm": Schedule(partial(gemm, rows=(1, 8), config={"stages": 0}, **FEW_ROWS), "direct"),
@@ -313,6 +315,8 @@ SCHEDULES = {
     "e4m3 gemm": Schedule(partial(gemm, element=FP8), "gemm_e4m3", ("sm_89", "sm_90a")),
     "f32 gemm": Schedule(partial(gemm, rows=(500, 1500), k=128, element=F32), "fma"),
     "gated gemm": Schedule(gated_gemm, "gated_gemm"),
+    "decoding gated gemm": Schedule(partial(gated_gemm, rows=64), "gated_gemm", HOPPER),
+    "decoding block-scaled gemm": Schedule(partial(scaled_gemm, rows=64), "scaled_gemm", HOPPER),
     "block-scaled gemm": Schedule(scaled_gemm, "scaled_gemm", ("sm_89", "sm_90a")),
     "quantising gemm": Schedule(partial(scaled_gemm, quantises=True), "scaled_gated|quantise", ("sm_89", "sm_90a")),
     "grouped gemm": Schedule(grouped_gemm, "grouped_gemm"),

@@ -198,7 +198,7 @@ def test_only_a_few_rows_against_weights_along_k_go_direct(simulator):
         with km.options(sm_count=132):
             return "direct" in km.inspect(km.gemm, torch.empty(rows, len(b), dtype=F16), b, **settings).kernels[-1].name
 
-    w = torch.empty(256, 1024, dtype=F16)
+    w = torch.empty(12288, 2048, dtype=F16)
     assert [is_direct(rows, w.T) for rows in (1, 8, 9)] == [True, True, False]
     with km.options(sm_count=132):
         assert ".L1::no_allocate.L2::128B" in code(km.gemm, w[:1], w.T)[1]

@@ -85,14 +85,14 @@ def test_stream_k_on_batches_and_transposed_outputs(dtype):
 
 @pytest.mark.parametrize(("rows", "sm_count", "width"), [(160, 4, 40), (160, 3, 56), (160, 8, 40), (72, 1, 72)])
 def test_a_tile_narrows_to_fill_the_card(rows, sm_count, width):
-    """With every other width's products made to trap."""
+    """With every other width's products made to trap. Seven stages leave no room for a second block."""
 
     def only_this_width(name, ptx):
         return re.sub(rf"wgmma\.mma_async\S*m64n(?!{width}k)[^;]*;", "trap;", ptx)
 
     x, w = integers(rows, 64), integers(128, 64)
     with hopper(sm_count), km.options(edit_ptx=only_this_width):
-        assert torch.equal(km.gemm(x, w.T, config=NARROWING).float(), x.float() @ w.float().T)
+        assert torch.equal(km.gemm(x, w.T, config=NARROWING | {"stages": 7}).float(), x.float() @ w.float().T)
 
 
 def test_the_workspace_of_stream_k_does_not_grow_with_the_problem():
@@ -171,3 +171,15 @@ def test_large_products_get_large_tiles(target, dtype):
         with km.options(backend="simulator", target=target, sm_count=100):
             name = km.inspect(km.gemm, x, w.T).kernels[0].name
         assert min(map(int, re.search(r"_(\d+)x(\d+)[xt]", name).groups())) >= 64, name
+
+
+@pytest.mark.parametrize("config", [{"stages": 0}, SWAPPED, SWAPPED | {"split_k": 8}, SWAPPED | {"cluster": 2}])
+def test_few_rows_prefetch_only_weights_that_exist(config: dict[str, int]) -> None:
+    """The simulator faults on a run that leaves its tensor."""
+    draw = random.Random(str(config))
+    for k in (8, 72, 1000):
+        x, w = integers(draw.randint(1, 8), k), integers(draw.choice([1, 17, 130]), k)
+        with hopper(2):
+            assert torch.equal(km.gemm(x, w.T, config=config).float(), x.float() @ w.float().T)
+            (kernel,) = km.inspect(km.gemm, x, w.T, config=config).kernels
+        assert "cp.async.bulk.prefetch.L2" in kernel.ptx

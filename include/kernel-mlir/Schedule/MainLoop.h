@@ -49,7 +49,9 @@ public:
   /// On sm_90a, a role that loads: one warp, or with a list of rows four.
   class Producer {
   public:
-    explicit Producer(const MainLoop &loop);
+    /// With a `lead`, the next launch may start only when the block has that
+    /// many stages left to load. Otherwise it may start at once.
+    explicit Producer(const MainLoop &loop, int64_t lead = 0);
     /// It waits for the launch before.
     void produce(const TileWork &work);
     /// After the last tile.
@@ -58,6 +60,7 @@ public:
   private:
     const MainLoop &loop;
     Cursor cursor;
+    int64_t lead;
   };
   /// On sm_90a, for each of `groups` warpgroups: multiplies those stages, and
   /// gives the warpgroup's rows of the tile, with zeros past the call's width.

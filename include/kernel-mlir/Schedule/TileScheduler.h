@@ -72,6 +72,8 @@ struct TileWork {
   Int first, count;
   /// Otherwise its accumulator is partial sum number `partial`.
   Int isWhole, partial;
+  /// Whether its block has no work after it.
+  Int isLast = true;
 };
 
 /// Deals tiles out to blocks. With stream-K, the tiles of a last, partly empty
@@ -92,6 +94,8 @@ public:
                 Options options);
   Int blocks() const { return grid * raster.cluster(); }
   void forEach(function_ref<void(const TileWork &)> body) const;
+  /// What `forEach` gives first.
+  TileWork first() const { return numbered(b.blockId() / raster.cluster()); }
 
   // For the launch that adds up the tiles that were cut.
   Int cutTiles() const { return cut.tiles; }
@@ -102,6 +106,8 @@ public:
   TileWork partialsOf(const Int &cutTile) const;
 
 private:
+  TileWork numbered(const Int &number) const;
+
   ScheduleBuilder &b;
   TileRaster raster;
   Options options;

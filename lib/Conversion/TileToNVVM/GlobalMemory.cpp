@@ -149,8 +149,16 @@ void Lowering::lower(StoreOp op) {
 }
 
 void Lowering::lower(PrefetchOp op) {
-  for (Value address : registers(op.getAddresses()))
-    ptx::prefetch(b, address);
+  if (!op.getBytes()) {
+    for (Value address : registers(op.getAddresses()))
+      ptx::prefetch(b, address);
+    return;
+  }
+  when(isOwner(layoutOf(op.getAddresses().getType())), [&] {
+    for (Value address : registers(op.getAddresses()))
+      NVVM::CpAsyncBulkPrefetchOp::create(
+          b, pointer(wrap(address), 1), scalar(op.getBytes()).value(), Value());
+  });
 }
 
 void Lowering::lower(CopyOp op) {

@@ -94,6 +94,8 @@ static Cheapest cheapestOf(ScheduleBuilder &b, const GroupedProduct &p,
   GemmSizes<Expr> sizes = meanSizes(b, p);
   for (auto [index, tile] : llvm::enumerate(tiles)) {
     GemmCost cost = costOf(tile, p, b.gpu);
+    // The launch before this one takes few places.
+    cost.misplaced = 0;
     if (p.list || p.mayOverread)
       cost.zeroFill = 0;
     // A warpgroup with no rows costs little, and the queue ends with the card

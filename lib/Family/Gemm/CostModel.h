@@ -48,6 +48,9 @@ struct GemmTile {
   }
   /// Few rows fit one tile, so its weights need not stay in L2.
   bool readsWeightsOnce() const { return swap && n <= 64; }
+  /// Whether, on sm_90a, it fetches weights while the launch before it ends,
+  /// and lets the next launch start just in time to do the same.
+  bool handsOver() const { return swap && n <= 128; }
   auto operator<=>(const GemmTile &) const = default;
 };
 
@@ -79,6 +82,8 @@ struct GemmCost {
   bool isForOneTile = false;
 
   double fixed = 0;
+  /// What is lost if none of the next launch's blocks fit beside this one's.
+  double crowded = 0;
   /// A step, and a tile's end, as they keep a multiprocessor busy, and as one
   /// block waits for them.
   double step = 0, tileEnd = 0, stepLatency = 0, tileEndLatency = 0;
@@ -93,12 +98,17 @@ struct GemmCost {
   double laterFromL2 = 0, laterApart = 0, drift = 0;
   /// A byte from memory, and what one of `a` or the output counts for.
   double byte = 0, rowBytes = 1;
+  /// The share of `a` that is read again where tiles are cut.
+  double rowsAgain = 0;
   /// The share of the weights that is read again for each further tile that
   /// wants them, and where an odd number of tiles leaves some with no neighbour
   /// that does.
   double again = 0, oddRows = 0;
   /// How far memory waits for the multiprocessors that have most to read.
   double uneven = 0;
+  /// Blocks that take just over half of the card's places start in those that
+  /// the launch before left free, which are spread unevenly.
+  double misplaced = 0;
   /// The most that is lost while the traffic builds up.
   double ramp = 0;
   /// The KiB of weights that a block asks for at once, the most that the card
@@ -164,7 +174,7 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
                                   c.copy * (m + n) * line},
                                  6);
   step *= factor(t.swap, c.swapped) * factor(isSplit, c.splitStep) *
-          factor(t.warpsM == 12, c.threeGroups) *
+          factor(t.warpsM == 12, c.threeGroups) * factor(t.m == 256, c.tall) *
           factor(t.warpsM == 4 && !t.pingPong, c.oneGroup) *
           factor(hasCompany, c.sharedStep);
   // A warpgroup cannot multiply while it scales its sums and adds them up.
@@ -196,7 +206,9 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
                only(isMulticast, c.cluster) +
                only(t.blocks() > 2, c.largeCluster) + only(t.streamK, c.uncut) +
                only(!hasCompany, c.noRoom) +
+               only(!t.handsOver(), c.noHandover) +
                only(traits.hasScales, c.scaledLaunch),
+      .crowded = only(t.handsOver(), c.crowded),
       .step = step,
       .tileEnd = exposed * end,
       .stepLatency = softMax({std::max(c.alone * products, promotion),
@@ -212,14 +224,16 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
       .drift = c.drift * factor(isMulticast, c.driftShared),
       .byte = c.byte * factor(sharingWeights > 1, c.byteShared) *
               factor(sharingRows > 1, c.byteRows) *
-              factor(t.streamK, c.byteCut),
+              factor(t.streamK, c.byteCut) * factor(t.m == 256, c.byteTall),
       .rowBytes = c.rowBytes,
+      .rowsAgain = only(t.streamK, c.rowsAgain),
       .again = c.again * std::pow(128 / double(weights), c.againNarrow) *
                factor(sharingWeights > 1, c.againShared) *
                factor(sharingRows > 1, c.againApart) *
                factor(isSplit, c.againSplit),
       .oddRows = only(sharingWeights == 1, c.oddRows),
       .uneven = c.uneven,
+      .misplaced = t.readsWeightsOnce() ? c.misplaced : c.misplacedWide,
       .inFlight = double(t.stages) * ownWeights / 1024,
       .mostInFlight = c.mostInFlight,
       .tooMany = c.tooMany,
@@ -287,6 +301,11 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
   // The steps of the busiest multiprocessor, and of the busiest block.
   T total = atWidth(1, &GemmCost::fixed), whole = blocks, shared = 0,
     sharedEach = 0;
+  if (crowded > 0)
+    total = total +
+            times(min(max(2 * blocks - sms * blocksPerSm, 0) * 64 / blocks, 64),
+                  crowded) /
+                64;
   if (leastSaving) {
     StreamK<T> last(blocks, steps, sms * blocksPerSm, leastSaving);
     T isCut = min(last.tiles, 1), partials = ceilDiv(last.partials(), sms);
@@ -321,11 +340,18 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
       weights +
       times(m * (k * traits.bytes + n * traits.outBytes) / 1024, rowBytes) +
       times(weights * min(down - 1, 64), again) +
+      times(m * k * traits.bytes / 1024 * min(min(across - 1, shared), 1),
+            rowsAgain) +
       times(weights * min(down - 1, down % 2), oddRows);
   T memory = times(batches * traffic, 1024 * byte);
   if (uneven > 0) {
     T excess = min(max(work * 16 - mean, 0) * 64 / max(mean, 1), 64);
     memory = memory + times(memory * excess / 64, uneven);
+  }
+  if (misplaced > 0) {
+    T places = sms * blocksPerSm, spare = max(places - blocks, 0);
+    memory = memory + times(select(spare < blocks, memory * spare / blocks, 0),
+                            misplaced);
   }
   if (ramp > 0)
     memory = memory + min(memory / 2, std::llround(ramp));

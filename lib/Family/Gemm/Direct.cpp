@@ -45,17 +45,29 @@ static Tile loadSide(ScheduleBuilder &b, const GemmProblem &p,
   return b.concat(parts, 0);
 }
 
+/// Gives `body` both sides of each of a warp's steps.
+static void forEachStep(ScheduleBuilder &b, const GemmProblem &p,
+                        const GemmTile &t, const TileWork &work,
+                        const Int &warp,
+                        function_ref<void(const Tile &, const Tile &)> body) {
+  b.loop(warp, work.count, t.splitK, [&](const Int &step) {
+    if (int64_t lead = leadOf(t, p, b.gpu))
+      b.when(step + lead >= work.count,
+             [&] { tile::AllowNextGridOp::create(b); });
+    Tile lhs = loadSide(b, p, t, work.origin, 0, step),
+         rhs = loadSide(b, p, t, work.origin, 1, step);
+    body(lhs, rhs);
+  });
+}
+
 /// One warp's share of the tile's accumulator.
 static Tile multiply(ScheduleBuilder &b, const GemmProblem &p,
-                     const GemmTile &t, const TileOrigin &origin,
-                     const Int &warp) {
+                     const GemmTile &t, const TileWork &work, const Int &warp) {
   Tile zero = b.withLayout(
       b.full({t.m, t.n}, 0),
       tile::accumulatorLayout(b.getContext(), {t.m, t.n}, /*warpRows=*/1));
   Var<Tile> total(b, zero);
-  b.loop(warp, ceilDiv(p.depth(), t.k), t.splitK, [&](const Int &step) {
-    Tile lhs = loadSide(b, p, t, origin, 0, step),
-         rhs = loadSide(b, p, t, origin, 1, step);
+  forEachStep(b, p, t, work, warp, [&](const Tile &lhs, const Tile &rhs) {
     // e4m3 is summed in less than f32, so each step's sum is promoted.
     total = p.bytes() == 1 ? Tile(total + b.mma(lhs, b.transpose(rhs), zero))
                            : b.mma(lhs, b.transpose(rhs), total);
@@ -65,13 +77,13 @@ static Tile multiply(ScheduleBuilder &b, const GemmProblem &p,
 
 /// The same for f32, by multiply-adds. A lane keeps four sums for each element.
 static Tile multiplyF32(ScheduleBuilder &b, const GemmProblem &p,
-                        const GemmTile &t, const TileOrigin &origin,
+                        const GemmTile &t, const TileWork &work,
                         const Int &warp) {
   constexpr int64_t width = 4 * tile::warpSize;
   Var<Tile> total(b, b.full({t.m, t.n, width}, 0));
-  b.loop(warp, ceilDiv(p.depth(), t.k), t.splitK, [&](const Int &step) {
-    Tile lhs = b.reshape(loadSide(b, p, t, origin, 0, step), {t.m, 1, t.k}),
-         rhs = b.reshape(loadSide(b, p, t, origin, 1, step), {1, t.n, t.k});
+  forEachStep(b, p, t, work, warp, [&](const Tile &left, const Tile &right) {
+    Tile lhs = b.reshape(left, {t.m, 1, t.k}),
+         rhs = b.reshape(right, {1, t.n, t.k});
     for (int64_t k = 0; k < t.k; k += width)
       total = fma(b.slice(lhs, 2, k, width), b.slice(rhs, 2, k, width), total);
   });
@@ -82,6 +94,7 @@ void kernel::scheduleDirect(ScheduleBuilder &b, const GemmProblem &p,
                             const GemmTile &t) {
   int64_t rows = t.m / p.parts(0);
   TileRaster tiles(b, p.out, rows, t.n / p.parts(1));
+  Int steps = ceilDiv(p.depth(), t.k);
   Launch launch{p.name(t), tiles.count(), t.splitK, 1,
                 blocksPerSm(t, p, b.gpu)};
   b.launch(launch, [&] {
@@ -91,12 +104,12 @@ void kernel::scheduleDirect(ScheduleBuilder &b, const GemmProblem &p,
     auto partialOf = [&](const Int &warp) {
       return partials[warp].transposed(flip);
     };
-    TileOrigin tile = tiles.at(b.blockId());
-    b.waitForGridDependency();
+    TileWork work{tiles.at(b.blockId()), 0, steps.i32(), true, {}};
+    awaitOperands(b, p, t, work);
     b.role("mma", {.warps = t.splitK}, [&](const Int &warp) {
       partialOf(warp).write(
-          (p.element().isF32() ? multiplyF32 : multiply)(b, p, t, tile, warp));
+          (p.element().isF32() ? multiplyF32 : multiply)(b, p, t, work, warp));
     });
-    p.epilogue().store(b, addPartials(p, t, 0, rows, partialOf), tile);
+    p.epilogue().store(b, addPartials(p, t, 0, rows, partialOf), work.origin);
   });
 }

@@ -146,6 +146,16 @@ Tiles addPartials(const GemmProblem &problem, const GemmTile &tile,
                   const Int &first, int64_t count,
                   function_ref<Shared(int64_t)> partialOf);
 
+/// How many steps before its end a block lets the next launch start, or 0 if it
+/// does so at its own start.
+int64_t leadOf(const GemmTile &tile, const GemmProblem &problem,
+               const GpuTarget &gpu);
+/// Waits for the launch before. With a lead, it first prefetches the start of
+/// `work`'s weights, or one of several teams' shares of them.
+void awaitOperands(ScheduleBuilder &b, const GemmProblem &problem,
+                   const GemmTile &tile, const TileWork &work,
+                   const Int &share = 0, int64_t shares = 1);
+
 /// The roles of a wgmma kernel that multiply and load.
 std::pair<Role, Role> rolesOf(const GemmTile &tile);
 

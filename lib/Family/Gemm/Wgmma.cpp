@@ -105,11 +105,11 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
     if (t.pingPong)
       both.emplace(b);
     b.role("mma", multiplier, [&](const Int &group) {
-      b.waitForGridDependency();
+      awaitOperands(b, p, t, tiles.first(), group, multiplier.warpgroups);
       both ? inTurn(*both, group) : together(group);
     });
     b.role("load", loader, [&](const Int &) {
-      MainLoop::Producer producer(mainLoop);
+      MainLoop::Producer producer(mainLoop, leadOf(t, p, b.gpu));
       tiles.forEach([&](const TileWork &work) { producer.produce(work); });
       producer.finish();
     });
@@ -138,7 +138,7 @@ namespace {
 /// The blocks of a cluster each sum a share of K for one tile.
 struct Split {
   Split(ScheduleBuilder &b, const GemmProblem &p, const GemmTile &t)
-      : b(b), t(t), rows(t.m / p.parts(0)), columns(t.n / p.parts(1)),
+      : b(b), p(p), t(t), rows(t.m / p.parts(0)), columns(t.n / p.parts(1)),
         overlapped(p.overlappedDimension(rows, columns)),
         tiles(b, p.out, rows, columns,
               {.overlapped = overlapped, .inner = p.isSwapped}),
@@ -156,18 +156,19 @@ struct Split {
         count = clamp(steps.i32() - first, 0, each);
     TileWork work{origin(), first, count, false, {}};
     b.role("mma", roles.first, [&](const Int &group) {
-      b.waitForGridDependency();
+      awaitOperands(b, p, t, work, group, roles.first.warpgroups);
       Cursor stages = mainLoop.cursor();
       finish(group, mainLoop.runWgmma(stages, work, group, t.warpsM / 4));
     });
     b.role("load", roles.second, [&](const Int &) {
-      MainLoop::Producer producer(mainLoop);
+      MainLoop::Producer producer(mainLoop, leadOf(t, p, b.gpu));
       producer.produce(work);
       producer.finish();
     });
   }
 
   ScheduleBuilder &b;
+  const GemmProblem &p;
   const GemmTile &t;
   int64_t rows, columns;
   int overlapped;

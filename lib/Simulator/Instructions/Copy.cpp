@@ -403,8 +403,27 @@ static void decodeTensorStore(Decoder &d, unsigned rank) {
   });
 }
 
+/// Only a hint, so it races with nothing.
+static void decodeBulkPrefetch(Decoder &d) {
+  d.expect("prefetch");
+  d.expect("L2");
+  d.expect("global");
+  Address from = d.address();
+  d.run([=, size = d.source(32)](Warp &w, Mask active) {
+    for (unsigned lane : Lanes{active}) {
+      uint32_t bytes = w.row(size)[lane];
+      if (bytes % 16)
+        return w.fail(lane, "illegal operand",
+                      "a prefetch of " + Twine(bytes) +
+                          " bytes; it must be a multiple of 16");
+      if (!w.site(lane).global(from.of(w, lane), bytes, 16, false))
+        return Step::Fault;
+    }
+    return Step::Next;
+  });
+}
+
 static void decodeTensorCopy(Decoder &d) {
-  d.expect("tensor");
   d.expect("global");
   d.take("tile");
   d.takeCacheHints();
@@ -512,8 +531,10 @@ bool decodeCopy(Decoder &d) {
   d.needs(bulk ? 90 : 80);
   if (!bulk && d.take("mbarrier"))
     decodeCopyArrival(d);
+  else if (bulk && d.take("tensor"))
+    decodeTensorCopy(d);
   else if (!decodeGroups(d, bulk))
-    bulk ? decodeTensorCopy(d) : decodeAsyncCopy(d);
+    bulk ? decodeBulkPrefetch(d) : decodeAsyncCopy(d);
   return true;
 }
 

@@ -63,6 +63,7 @@ tile.kernel @widths attributes {target = "sm_75", warps = 1} {
 // CHECK-LABEL: gpu.module @hopper
 // CHECK: llvm.byval = !llvm.array<128 x i8>, nvvm.grid_constant
 // CHECK: nvvm.mbarrier.init
+// CHECK: nvvm.cp.async.bulk.prefetch
 // CHECK: nvvm.griddepcontrol wait
 // CHECK: nvvm.setmaxregister increase 232
 // CHECK: mbarrier.try_wait.parity
@@ -76,11 +77,13 @@ tile.kernel @widths attributes {target = "sm_75", warps = 1} {
 // CHECK: nvvm.cp.async.bulk.tensor.shared.cluster.global
 // CHECK: nvvm.mbarrier.arrive.expect_tx
 tile.kernel @hopper attributes {target = "sm_90a", warps = 12} {
-^bb0(%map: !plan.tensor_map):
+^bb0(%map: !plan.tensor_map, %weights: i64, %bytes: i32):
   %c0 = arith.constant 0 : i32
   %stages = tile.alloc {swizzle = 128} : !tile.shared<1x64x64xf16>
   %pipe = tile.pipe 1 (%stages : !tile.shared<1x64x64xf16>)
   %slot = tile.view %stages[%c0, %c0, %c0] : !tile.shared<1x64x64xf16> -> !m
+  %runs = tile.broadcast %weights : i64 -> tensor<1xi64>
+  tile.prefetch %runs, %bytes : tensor<1xi64>
   tile.await_prior_grid
   tile.role attributes {warps = 4, teams = 2, registers = 232} {
   ^bb0(%team: i32):

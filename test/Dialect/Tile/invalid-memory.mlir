@@ -221,3 +221,12 @@ tile.kernel @indices_of_another_shape attributes {target = "sm_90a", warps = 4} 
   // expected-error @+1 {{cannot broadcast 'tensor<8xi32>' to [16]}}
   %0 = tile.read %buffer[%i, %j : i32, tensor<8xi32>] : !tile.shared<8x8xf32> -> tensor<16xf32>
 }
+
+// -----
+
+tile.kernel @early_prefetch attributes {target = "sm_89", warps = 1} {
+^bb0(%address: i64, %bytes: i32):
+  %runs = tile.broadcast %address : i64 -> tensor<32xi64>
+  // expected-error @+1 {{needs sm_90a, and the target is sm_89}}
+  tile.prefetch %runs, %bytes : tensor<32xi64>
+}

@@ -174,6 +174,10 @@ LogicalResult CopyOp::verify() {
   return success();
 }
 
+LogicalResult PrefetchOp::verify() {
+  return getBytes() ? requireHopper(*this) : success();
+}
+
 LogicalResult CopyCommitOp::verify() { return requireAsyncCopy(*this); }
 LogicalResult CopyWaitOp::verify() { return requireAsyncCopy(*this); }
 

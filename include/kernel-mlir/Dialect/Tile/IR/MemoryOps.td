@@ -163,12 +163,21 @@ def Tile_StoreOp : Tile_Op<"store", [AttrSizedOperandSegments, MemoryEffects<[Me
 def Tile_PrefetchOp : Tile_Op<"prefetch"> {
   let summary = "Asks for the cache line at each address to be brought into L2";
   let description = [{
+    With `bytes`, which needs `sm_90a`, it asks for a run of that length from
+    each address. Both are multiples of 16, and the runs must exist. It reads
+    no value, so it may come before `tile.await_prior_grid`.
+
     ```mlir
     tile.prefetch %lines : tensor<32x4xi64>
+    tile.prefetch %rows, %bytes : tensor<64xi64>
     ```
   }];
-  let arguments = (ins StaticShapeTensorOf<[I64]>:$addresses);
-  let assemblyFormat = "$addresses attr-dict `:` type($addresses)";
+  let arguments = (ins StaticShapeTensorOf<[I64]>:$addresses, Optional<I32>:$bytes);
+  let builders = [OpBuilder<(ins "::mlir::Value":$addresses), [{
+    build($_builder, $_state, addresses, ::mlir::Value());
+  }]>];
+  let assemblyFormat = "$addresses (`,` $bytes^)? attr-dict `:` type($addresses)";
+  let hasVerifier = 1;
 }
 
 def Tile_CopyOp : Tile_Op<"copy", [AttrSizedOperandSegments]> {

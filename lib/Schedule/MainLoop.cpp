@@ -122,7 +122,7 @@ void MainLoop::Producer::produce(const TileWork &work) {
   ScheduleBuilder &b = loop.b;
   Sources sources = loop.find(work.origin);
   Int handover =
-      lead ? Int(select(work.isLast, max(work.count - (lead + 1), 0), -1))
+      lead ? Int(select(work.handsOver, max(work.count - (lead + 1), 0), -1))
            : Int();
   auto wait = [&] {
     if (lead)

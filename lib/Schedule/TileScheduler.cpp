@@ -93,7 +93,7 @@ void TileScheduler::forEach(function_ref<void(const TileWork &)> body) const {
   Int end = wholeTiles + cut.partials();
   b.loop(b.blockId() / raster.cluster(), end, grid, [&](const Int &number) {
     TileWork work = numbered(number);
-    work.isLast = number + grid.i32() >= end.i32();
+    work.handsOver = number + grid.i32() >= end.i32();
     body(work);
   });
 }

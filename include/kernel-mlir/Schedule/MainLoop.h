@@ -49,8 +49,8 @@ public:
   /// On sm_90a, a role that loads: one warp, or with a list of rows four.
   class Producer {
   public:
-    /// With a `lead`, the next launch may start only when the block has that
-    /// many stages left to load. Otherwise it may start at once.
+    /// With a `lead`, the next launch may start only when work that hands over
+    /// has that many stages left to load. Otherwise it may start at once.
     explicit Producer(const MainLoop &loop, int64_t lead = 0);
     /// It waits for the launch before.
     void produce(const TileWork &work);

@@ -72,8 +72,8 @@ struct TileWork {
   Int first, count;
   /// Otherwise its accumulator is partial sum number `partial`.
   Int isWhole, partial;
-  /// Whether its block has no work after it.
-  Int isLast = true;
+  /// Whether the next launch may start near its end: at most a block's last.
+  Int handsOver = true;
 };
 
 /// Deals tiles out to blocks. With stream-K, the tiles of a last, partly empty

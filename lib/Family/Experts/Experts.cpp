@@ -138,8 +138,11 @@ LogicalResult ExpertsOp::schedule(ScheduleBuilder &b) {
   auto halves = [](const Array &array, int64_t rows) -> SmallVector<Array, 2> {
     return {array.take(1, rows), array.from(1, rows)};
   };
-  Array input = x.expanded(0),
-        hidden = b.workspace({1, choices, n}, w13.element);
+  // With few choices every tile would end in rows of zeros, which TMA makes
+  // more slowly than it reads the weights.
+  Array padded =
+      b.workspace({1, choices + (b.gpu.isHopper() ? 63 : 0), n}, w13.element);
+  Array input = x.expanded(0), hidden = padded.take(1, choices);
   up.out = hidden;
   if (getW13Scales()) {
     auto scalesFor = [&](const Array &values) {
@@ -163,7 +166,7 @@ LogicalResult ExpertsOp::schedule(ScheduleBuilder &b) {
   up.sides[1] = halves(w13, n);
   up.list = routes.tokens;
   up.region = &getBody();
-  down.sides[0] = {hidden};
+  down.sides[0] = {padded};
   down.sides[1] = {b.array(getW2())};
   down.mayOverread = true;
   down.out = b.workspace({1, choices, k}, x.element);

@@ -134,8 +134,10 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
   SmallVector<GemmTile> drafts =
       isDirect ? draftDirectTiles(p) : draftTiles(p, gpu);
   if (!p.givenTile && suitsDirectTiles(p, gpu))
+    // On Hopper, a pipe beats the 16-bit tiles of other splits.
     for (const GemmTile &t : draftDirectTiles(p))
-      if (!llvm::errorToBool(checkTile(t, p, gpu)))
+      if ((!gpu.isHopper() || p.bytes() == 4 || t.splitK == 8) &&
+          !llvm::errorToBool(checkTile(t, p, gpu)))
         legal.insert(t);
   for (GemmTile t : drafts) {
     int changes = 0;

@@ -224,7 +224,8 @@ inline GemmCost GemmCost::ofWgmma(const GemmTile &t, const GemmTraits &traits,
       .drift = c.drift * factor(isMulticast, c.driftShared),
       .byte = c.byte * factor(sharingWeights > 1, c.byteShared) *
               factor(sharingRows > 1, c.byteRows) *
-              factor(t.streamK, c.byteCut) * factor(t.m == 256, c.byteTall),
+              factor(t.streamK, c.byteCut) * factor(t.m == 256, c.byteTall) *
+              factor(traits.blocksPerSm > 2 && !isSplit, c.byteMany),
       .rowBytes = c.rowBytes,
       .rowsAgain = only(t.streamK, c.rowsAgain),
       .again = c.again * std::pow(128 / double(weights), c.againNarrow) *

@@ -150,6 +150,10 @@ Tiles addPartials(const GemmProblem &problem, const GemmTile &tile,
 /// does so at its own start.
 int64_t leadOf(const GemmTile &tile, const GemmProblem &problem,
                const GpuTarget &gpu);
+/// On the host: 1 if a wgmma launch of so many `blocks` does that at all.
+/// Otherwise the next launch starts when it has ended.
+Int mayHandOver(ScheduleBuilder &b, const GemmProblem &problem,
+                const GemmTile &tile, const Int &blocks);
 /// Waits for the launch before. With a lead, it first prefetches the start of
 /// `work`'s weights, or one of several teams' shares of them.
 void awaitOperands(ScheduleBuilder &b, const GemmProblem &problem,

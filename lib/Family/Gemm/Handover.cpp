@@ -23,6 +23,16 @@ int64_t kernel::leadOf(const GemmTile &t, const GemmProblem &p,
   return t.isDirect() ? t.splitK : stepsOf(24 << 10, t, p);
 }
 
+/// The next launch's blocks would crowd onto any idle multiprocessors, and stay
+/// there. Only after a short launch is an early start worth that.
+Int kernel::mayHandOver(ScheduleBuilder &b, const GemmProblem &p,
+                        const GemmTile &t, const Int &blocks) {
+  Expr weights = b.i64(p.extent(0)) * p.depth(), sms = b.smCount();
+  Expr enough = blocksPerSm(t, p, b.gpu) > 1 ? sms - sms / 8 : sms;
+  return b.i32((enough <= blocks) |
+               (weights < (48 << 20) / (p.parts(0) * p.bytes())));
+}
+
 void kernel::awaitOperands(ScheduleBuilder &b, const GemmProblem &p,
                            const GemmTile &t, const TileWork &work,
                            const Int &share, int64_t shares) {

@@ -99,6 +99,7 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
   };
 
   auto [multiplier, loader] = rolesOf(t);
+  Int handsOver = mayHandOver(b, p, t, tiles.blocks());
   b.launch(launchOf(p, t, b.gpu, tiles.blocks()), [&] {
     mainLoop.allocate();
     std::optional<PingPong> both;
@@ -110,7 +111,10 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
     });
     b.role("load", loader, [&](const Int &) {
       MainLoop::Producer producer(mainLoop, leadOf(t, p, b.gpu));
-      tiles.forEach([&](const TileWork &work) { producer.produce(work); });
+      tiles.forEach([&](TileWork work) {
+        work.handsOver = work.handsOver & (handsOver > 0);
+        producer.produce(work);
+      });
       producer.finish();
     });
   });
@@ -143,7 +147,8 @@ struct Split {
         tiles(b, p.out, rows, columns,
               {.overlapped = overlapped, .inner = p.isSwapped}),
         steps(ceilDiv(p.depth(), t.k)), mainLoop(mainLoopOf(b, p, t)),
-        launch(launchOf(p, t, b.gpu, tiles.count() * t.splitK)) {}
+        launch(launchOf(p, t, b.gpu, tiles.count() * t.splitK)),
+        handsOver(mayHandOver(b, p, t, launch.blocks)) {}
 
   // In the kernel.
   Int rank() const { return b.blockId() % t.splitK; }
@@ -154,7 +159,7 @@ struct Split {
     mainLoop.allocate();
     Int each = ceilDiv(steps.i32(), t.splitK), first = rank() * each,
         count = clamp(steps.i32() - first, 0, each);
-    TileWork work{origin(), first, count, false, {}};
+    TileWork work{origin(), first, count, false, {}, handsOver > 0};
     b.role("mma", roles.first, [&](const Int &group) {
       awaitOperands(b, p, t, work, group, roles.first.warpgroups);
       Cursor stages = mainLoop.cursor();
@@ -176,6 +181,7 @@ struct Split {
   Int steps;
   MainLoop mainLoop;
   Launch launch;
+  Int handsOver;
 };
 } // namespace
 

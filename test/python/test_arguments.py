@@ -171,6 +171,13 @@ def test_host_tensors_never_go_to_the_gpu():
         km.silu_and_mul(X)
 
 
+def test_options_that_were_made_earlier_keep_those_around_them() -> None:
+    inner = km.options(target="sm_80")
+    with km.options(backend="simulator"), inner:
+        report = km.inspect(km.silu_and_mul, torch.ones(1, 2))
+    assert (report.backend, report.target) == ("simulator", "sm_80")
+
+
 def test_options_nest_and_belong_to_their_thread():
     def where():
         report = km.inspect(km.silu_and_mul, X)

@@ -130,6 +130,13 @@ def as_defaults(chosen: Options) -> Iterator[None]:
         scoped.reset(token)
 
 
+@contextlib.contextmanager
+def _changing(values: dict[str, Any]) -> Iterator[None]:
+    """Of the options at the block's start, which may not be those of when it was made."""
+    with using(_interned(**vars(current()) | values)):
+        yield
+
+
 def options(**changes: Unpack[Changes]) -> contextlib.AbstractContextManager[None]:
     """Changes options within a `with` block, for this thread or task.
 
@@ -152,7 +159,8 @@ def options(**changes: Unpack[Changes]) -> contextlib.AbstractContextManager[Non
             reports. Prebuilt bundles have none, so they are passed over.
         edit_ptx: Given a kernel's name and PTX, returns the PTX to load instead.
     """
-    return using(current().changed(changes))
+    checked = current().changed(changes)
+    return _changing({name: getattr(checked, name) for name in changes})
 
 
 def set_options(**changes: Unpack[Changes]) -> None:

@@ -122,7 +122,7 @@ def cold_then_cached(family: str, ours: bool) -> list[float | None]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.overheads", description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"), help="the folder for results")
-    parser.add_argument("--fla", action="store_true", help="also time flash-linear-attention's first call, which tunes")
+    parser.add_argument("--fla", action="store_true", help="also time flash-linear-attention's first call: minutes")
     args = parser.parse_args()
     if not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU")
@@ -140,12 +140,15 @@ def main() -> None:
 
     tasks = [(family, ours) for family in ("activation", "gemm", "delta_rule") for ours in (True, False)]
     tasks = tasks if args.fla else tasks[:-1]
-    with concurrent.futures.ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 3)) as pool:
-        times = pool.map(lambda task: cold_then_cached(*task), tasks)
-        first = {f"{family}, {'kernel-mlir' if ours else 'Triton'}": t for (family, ours), t in zip(tasks, times)}
     print("\n| First call | Empty caches, ms | From the disk caches, ms |\n| --- | --- | --- |")
-    for name, seconds in first.items():
-        print(f"| {name} | " + " | ".join("" if s is None else f"{1e3 * s:.0f}" for s in seconds) + " |")
+    first = {}
+    with concurrent.futures.ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 3)) as pool:
+        for (family, ours), seconds in zip(tasks, pool.map(lambda task: cold_then_cached(*task), tasks)):
+            name = f"{family}, {'kernel-mlir' if ours else 'Triton'}"
+            first[name] = seconds
+            print(
+                f"| {name} | " + " | ".join("" if s is None else f"{1e3 * s:.0f}" for s in seconds) + " |", flush=True
+            )
 
     args.output.mkdir(parents=True, exist_ok=True)
     results = {"device": torch.cuda.get_device_name(), "host_microseconds": costs, "first_call_seconds": first}

@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import nullcontext
 
 import kernel_mlir as km
 import pytest
@@ -183,3 +184,16 @@ def test_few_rows_prefetch_only_weights_that_exist(config: dict[str, int]) -> No
             assert torch.equal(km.gemm(x, w.T, config=config).float(), x.float() @ w.float().T)
             (kernel,) = km.inspect(km.gemm, x, w.T, config=config).kernels
         assert "cp.async.bulk.prefetch.L2" in kernel.ptx
+
+
+@pytest.mark.parametrize(("mebibytes", "sm_count", "hands_over"), [(1, 2, True), (48, 1, True), (48, 2, False)])
+def test_a_long_launch_keeps_the_next_off_idle_multiprocessors(mebibytes: int, sm_count: int, hands_over: bool) -> None:
+    """One block reads all the weights, and traps if it lets the next launch start."""
+    x, w = (torch.zeros(rows, mebibytes << 11, dtype=F16) for rows in (1, 256))
+    config = {"m": 256, "n": 8, "k": 128, "warps_m": 4, "swap": 1, "stages": 3, "split_k": 1, "cluster": 1}
+    with (
+        hopper(sm_count),
+        km.options(edit_ptx=lambda name, ptx: ptx.replace("griddepcontrol.launch_dependents;", "trap;")),
+        pytest.raises(km.LaunchError, match="trap") if hands_over else nullcontext(),
+    ):
+        assert not km.gemm(x, w.T, config=config).any()

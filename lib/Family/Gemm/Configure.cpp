@@ -134,7 +134,7 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
   SmallVector<GemmTile> drafts =
       isDirect ? draftDirectTiles(p) : draftTiles(p, gpu);
   if (!p.givenTile && suitsDirectTiles(p, gpu))
-    // On Hopper, a pipe beats the 16-bit tiles of other splits.
+    // On Hopper, other splits of a 16-bit tile gain little, and often lose.
     for (const GemmTile &t : draftDirectTiles(p))
       if ((!gpu.isHopper() || p.bytes() == 4 || t.splitK == 8) &&
           !llvm::errorToBool(checkTile(t, p, gpu)))

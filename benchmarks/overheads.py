@@ -138,17 +138,16 @@ def main() -> None:
     for name, (median, worst) in new_rows.items():
         print(f"| {name} | {median:.1f} ({new_rows['torch.mm'][0] / median:.2f}x) | {worst:.0f} |", flush=True)
 
-    tasks = [(family, ours) for family in ("activation", "gemm", "delta_rule") for ours in (True, False)]
-    tasks = tasks if args.fla else tasks[:-1]
+    tasks = [(family, ours, 3) for family in ("activation", "gemm") for ours in (True, False)]
+    tasks += [("delta_rule", True, 3)] + [("delta_rule", False, 1)] * args.fla
     print("\n| First call | Empty caches, ms | From the disk caches, ms |\n| --- | --- | --- |")
     first = {}
-    with concurrent.futures.ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 3)) as pool:
-        for (family, ours), seconds in zip(tasks, pool.map(lambda task: cold_then_cached(*task), tasks)):
-            name = f"{family}, {'kernel-mlir' if ours else 'Triton'}"
-            first[name] = seconds
-            print(
-                f"| {name} | " + " | ".join("" if s is None else f"{1e3 * s:.0f}" for s in seconds) + " |", flush=True
-            )
+    for family, ours, repeats in tasks:
+        name = f"{family}, {'kernel-mlir' if ours else 'Triton'}"
+        runs = [cold_then_cached(family, ours) for _ in range(repeats)]
+        first[name] = [None if None in each else statistics.median(each) for each in zip(*runs)]
+        cells = ("" if seconds is None else f"{1e3 * seconds:.0f}" for seconds in first[name])
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
     args.output.mkdir(parents=True, exist_ok=True)
     results = {"device": torch.cuda.get_device_name(), "host_microseconds": costs, "first_call_seconds": first}

@@ -132,7 +132,7 @@ std::string Bundle::serialize() const {
       constants.push_back({entry->second, int64_t(constant->size())});
     }
     json::Object members{{"target", program.target},
-                         {"plan", program.plan.toJSON()},
+                         {"plan", pack(program.plan)},
                          {"images", encode(entries)}};
     if (!constants.empty())
       members["constants"] = encode(constants);

@@ -62,6 +62,7 @@ struct Kernel {
   std::unique_ptr<LoadedKernel> code;
   /// Publishes the members above to threads that do not take the lock.
   std::atomic<bool> loaded;
+  std::mutex loading;
 };
 
 /// What a launch needs that no argument changes.
@@ -80,7 +81,9 @@ struct Executable::State {
   bool readsLargestCluster = false;
   std::vector<Kernel> kernels = {};
   std::vector<LaunchSite> sites = {};
-  std::mutex loading = {};
+  /// The driver may assemble several kernels at once, but `source` is asked
+  /// for one at a time.
+  std::mutex asking = {};
   TensorMapCache tensorMaps = {};
   DeviceConstants constants{driver};
 
@@ -106,7 +109,7 @@ struct Executable::State {
 Error Executable::State::load(Kernel &kernel) {
   if (kernel.loaded.load(std::memory_order_acquire))
     return Error::success();
-  std::lock_guard lock(loading);
+  std::lock_guard lock(kernel.loading);
   if (kernel.loaded)
     return Error::success();
 
@@ -114,7 +117,9 @@ Error Executable::State::load(Kernel &kernel) {
   if (!held && !source)
     return createStringError("there is no code for kernel '" + kernel.name +
                              "' of '" + program.plan.name + "'");
+  std::unique_lock turn(asking);
   Expected<KernelImage> image = held ? *held : source(kernel.name);
+  turn.unlock();
   if (!image)
     return image.takeError();
   const DeviceInfo &device = driver.device();
@@ -189,6 +194,14 @@ Executable::~Executable() = default;
 const Plan &Executable::plan() const { return state->program.plan; }
 
 Driver &Executable::driver() const { return state->driver; }
+
+Error Executable::load(StringRef name) {
+  for (Kernel &kernel : state->kernels)
+    if (kernel.name == name)
+      return state->load(kernel);
+  return createStringError("'" + plan().name + "' launches no kernel named '" +
+                           name + "'");
+}
 
 Error Executable::loadAll() {
   for (Kernel &kernel : state->kernels)

@@ -91,6 +91,11 @@ bool decode(const llvm::json::Value &value, T &object, llvm::json::Path path) {
   }
 }
 
+struct Plan;
+/// As `Plan::toJSON`, but with the instructions' fields in one flat list, which
+/// is many times quicker to write and to read. `Plan::fromJSON` takes both.
+llvm::json::Value pack(Plan plan);
+
 } // namespace mlir::kernel::runtime
 
 #endif // KERNEL_MLIR_LIB_RUNTIME_JSON_H

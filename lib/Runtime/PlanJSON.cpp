@@ -165,6 +165,38 @@ struct Fields<Plan> {
 
 json::Value Plan::toJSON() const { return encode(*this); }
 
+/// The fields of an `Instruction`.
+static constexpr size_t packedFields = 5;
+
+json::Value pack(Plan plan) {
+  json::Array packed;
+  packed.reserve(packedFields * plan.instructions.size());
+  for (const Instruction &each : std::exchange(plan.instructions, {}))
+    Fields<Instruction>::visit(each, [&](StringLiteral, auto &member) {
+      packed.push_back(encode(member));
+    });
+  json::Value value = encode(plan);
+  (*value.getAsObject())["packed_instructions"] = std::move(packed);
+  return value;
+}
+
+static bool unpack(const json::Value &value,
+                   std::vector<Instruction> &instructions, json::Path path) {
+  const json::Array *packed = value.getAsArray();
+  if (!packed || packed->size() % packedFields) {
+    path.report("expected five values for each instruction");
+    return false;
+  }
+  bool good = true;
+  for (size_t i = 0; good && i < packed->size();)
+    Fields<Instruction>::visit(
+        instructions.emplace_back(), [&](StringLiteral, auto &member) {
+          good = good && decode((*packed)[i], member, path.index(i));
+          ++i;
+        });
+  return good;
+}
+
 Expected<Plan> Plan::fromJSON(const json::Value &value) {
   Plan plan;
   json::Path::Root root("plan");
@@ -176,6 +208,10 @@ Expected<Plan> Plan::fromJSON(const json::Value &value) {
     return fromJSON(std::move(completed));
   }
   if (!decode(value, plan, root))
+    return root.getError();
+  if (const json::Value *packed = members->get("packed_instructions");
+      packed && !unpack(*packed, plan.instructions,
+                        json::Path(root).field("packed_instructions")))
     return root.getError();
   if (Error error = plan.verify())
     return error;

@@ -16,15 +16,13 @@ MainLoop::MainLoop(ScheduleBuilder &b, const MmaOperand &lhs,
       isMulticast(lhs.options.multicast * rhs.options.multicast > 1) {
   assert((lhs.scales.empty() || depth == scaleBlock) && !rhs.list);
   for (Side &side : sides)
-    for (int64_t extent :
-         llvm::concat<const int64_t>(ArrayRef(side.extent), side.narrower))
-      for (const Array &part : side.list ? ArrayRef<Array>() : side.parts) {
-        int64_t each = extent / std::ssize(side.parts);
-        side.copies[extent].push_back(
-            side.isKMajor
-                ? TileCopy(b, part, each, depth, side.options)
-                : TileCopy(b, part.transposed(), depth, each, side.options));
-      }
+    for (const Array &part : side.list ? ArrayRef<Array>() : side.parts) {
+      int64_t each = side.usedOfEach();
+      side.copies.push_back(
+          side.isKMajor
+              ? TileCopy(b, part, each, depth, side.options)
+              : TileCopy(b, part.transposed(), depth, each, side.options));
+    }
 }
 
 void MainLoop::allocate() {
@@ -76,19 +74,18 @@ MainLoop::Sources MainLoop::find(const TileOrigin &origin) const {
   return sources;
 }
 
-void MainLoop::load(const Sources &from, const Int &step, int64_t width,
+void MainLoop::load(const Sources &from, const Int &step,
                     ProducerStage &stage) const {
   const TileOrigin &origin = from.origin;
   Int k = step * depth;
-  for (auto [side, extent, outer, rows] :
-       llvm::zip(sides, std::array{sides[0].extent, width},
-                 std::array{origin.row, origin.column},
+  for (auto [side, outer, rows] :
+       llvm::zip(sides, std::array{origin.row, origin.column},
                  std::array{origin.rows, Int()})) {
     if (side.list)
       continue;
-    int64_t each = extent / std::ssize(side.parts);
+    int64_t each = side.usedOfEach();
     Shared to = stage[side.ring];
-    for (auto [part, copy] : llvm::enumerate(side.copies.at(extent)))
+    for (auto [part, copy] : llvm::enumerate(side.copies))
       if (side.isKMajor)
         copy.load({origin.matrix, outer, k, rows}, to.rows(part * each, each),
                   stage);
@@ -100,19 +97,6 @@ void MainLoop::load(const Sources &from, const Int &step, int64_t width,
     TileCopy::load(b, from.listed.from(1, k), stage[sides[0].ring], stage);
   if (scales)
     scales->load(from.scales, step, stage);
-}
-
-void MainLoop::branchOnWidth(function_ref<void(int64_t)> body) const {
-  const Side &side = sides[1];
-  // LLVM would turn tests for equality into an indirect branch.
-  auto among = [&](auto &self, ArrayRef<int64_t> widths) -> void {
-    if (widths.empty())
-      return body(side.extent);
-    b.branch(
-        side.width.i32() <= widths[0], [&] { body(widths[0]); },
-        [&] { self(self, widths.drop_front()); });
-  };
-  among(among, side.narrower);
 }
 
 MainLoop::Producer::Producer(const MainLoop &loop, int64_t lead)
@@ -130,19 +114,16 @@ void MainLoop::Producer::produce(const TileWork &work) {
     else
       b.waitForGridDependency();
   };
-  loop.branchOnWidth([&](int64_t width) {
-    cursor.lookAhead(work.count, [&](const Int &step, const Position &at) {
-      ProducerStage stage = loop.pipeline.acquire(at);
-      // Any sooner, and ptxas would work out the tile's place after the wait.
-      // Where rows come in groups, finding the tile has waited already.
-      if (!work.origin.rows.exists())
-        b.when(equal(step, 0), wait);
-      loop.load(sources, work.first + step, width, stage);
-      stage.commit();
-      if (lead)
-        b.when(equal(step, handover),
-               [&] { tile::AllowNextGridOp::create(b); });
-    });
+  cursor.lookAhead(work.count, [&](const Int &step, const Position &at) {
+    ProducerStage stage = loop.pipeline.acquire(at);
+    // Any sooner, and ptxas would work out the tile's place after the wait.
+    // Where rows come in groups, finding the tile has waited already.
+    if (!work.origin.rows.exists())
+      b.when(equal(step, 0), wait);
+    loop.load(sources, work.first + step, stage);
+    stage.commit();
+    if (lead)
+      b.when(equal(step, handover), [&] { tile::AllowNextGridOp::create(b); });
   });
   cursor.advance(work.count);
 }
@@ -200,24 +181,16 @@ Tile MainLoop::runScaledWgmma(Cursor &cursor, const TileWork &work,
 
 Tile MainLoop::runWgmma(Cursor &cursor, const TileWork &work, const Int &group,
                         int64_t groups) const {
-  int64_t rows = sides[0].extent / groups, columns = sides[1].extent;
-  Var<Tile> total(b, b.full({rows, columns}, 0));
-  branchOnWidth([&](int64_t width) {
-    Tile sums = scales
-                    ? runScaledWgmma(cursor, work, group * rows, {rows, width})
-                    : runWgmma(cursor, work, group * rows, Shape{rows, width});
-    // Left to give wgmmas of several widths the same registers, ptxas may fail,
-    // and serialise them.
-    if (width < columns && element.getIntOrFloatBitWidth() > 8)
-      sums = sums + 0.0;
-    int64_t piece = std::gcd(width, columns);
-    Tiles pieces;
-    for (int64_t start = 0; start < columns; start += piece)
-      pieces.push_back(start < width ? b.slice(sums, 1, start, piece)
-                                     : b.full({rows, piece}, 0));
-    total = b.concat(pieces, 1);
-  });
-  return total;
+  int64_t rows = sides[0].extent / groups, columns = sides[1].extent,
+          width = columns - sides[1].unused;
+  Tile sums = scales ? runScaledWgmma(cursor, work, group * rows, {rows, width})
+                     : runWgmma(cursor, work, group * rows, Shape{rows, width});
+  int64_t piece = std::gcd(width, columns);
+  Tiles pieces;
+  for (int64_t start = 0; start < columns; start += piece)
+    pieces.push_back(start < width ? b.slice(sums, 1, start, piece)
+                                   : b.full({rows, piece}, 0));
+  return b.concat(pieces, 1);
 }
 
 Tile MainLoop::runWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
@@ -268,7 +241,7 @@ Tile MainLoop::runMmaSync(const TileOrigin &origin, const Int &count,
       tile::accumulatorLayout(b.getContext(), shape, warpsM, warpsN);
   Sources sources = find(origin);
   auto fetch = [&](const Int &step, ProducerStage &stage) {
-    load(sources, step, shape[1], stage);
+    load(sources, step, stage);
   };
   Prefetcher loads(b, pipeline, count, fetch);
 

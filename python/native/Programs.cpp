@@ -31,9 +31,9 @@ struct MissingImage : llvm::ErrorInfo<MissingImage, llvm::StringError> {
 /// Name, PTX, cubin, block, cluster and shared bytes.
 using PyImage =
     ffi::Tuple<String, String, Bytes, Array<int64_t>, Array<int64_t>, int64_t>;
-/// Target, plan as JSON, images, and a handle for each constant.
+/// Target, a handle for the plan, images, and a handle for each constant.
 using PyProgram =
-    ffi::Tuple<String, String, Array<PyImage>, Array<ffi::ObjectRef>>;
+    ffi::Tuple<String, ffi::ObjectRef, Array<PyImage>, Array<ffi::ObjectRef>>;
 } // namespace
 
 void raise(llvm::Error error, const char *kind) {
@@ -49,8 +49,8 @@ static llvm::StringRef view(const Text &text) {
   return {text.data(), text.size()};
 }
 
-static String print(const Plan &plan) {
-  return llvm::formatv("{0}", plan.toJSON()).str();
+static ffi::ObjectRef toPython(const Plan &plan) {
+  return wrap(std::make_shared<Plan>(plan));
 }
 
 static PyImage toPython(const KernelImage &image) {
@@ -77,15 +77,14 @@ static Array<PyProgram> toPython(llvm::ArrayRef<Program> programs) {
     for (const Constant &constant : program.constants)
       constants.push_back(wrap(constant));
     result.push_back(
-        PyProgram(program.target, print(program.plan), images, constants));
+        PyProgram(program.target, toPython(program.plan), images, constants));
   }
   return result;
 }
 
 static Program fromPython(const PyProgram &given) {
-  llvm::json::Value plan =
-      take(llvm::json::parse(view(given.get<1>())), valueError);
-  Program program{given.get<0>(), take(Plan::fromJSON(plan), valueError), {}};
+  Program program{
+      given.get<0>(), *unwrap<Plan>(given.get<1>().as<Handle>()), {}};
   for (const PyImage &image : given.get<2>())
     program.images.push_back(fromPython(image));
   for (const ffi::ObjectRef &constant : given.get<3>())
@@ -127,9 +126,30 @@ static int64_t constantBytes(const Handle *constant) {
   return std::ssize(*unwrap<const std::string>(constant));
 }
 
-static ffi::ObjectRef parsePlan(const String &text) {
-  llvm::json::Value plan = take(llvm::json::parse(view(text)), valueError);
-  return wrap(std::make_shared<Plan>(take(Plan::fromJSON(plan), valueError)));
+/// A plan with only the name, as a place for images in a bundle.
+static ffi::ObjectRef emptyPlan(const String &name) {
+  Plan plan;
+  plan.name = name;
+  return toPython(plan);
+}
+
+static String planName(const Handle *plan) { return unwrap<Plan>(plan)->name; }
+
+/// As JSON.
+static String planParameters(const Handle *handle) {
+  Plan plan;
+  plan.parameters = unwrap<Plan>(handle)->parameters;
+  return llvm::formatv("{0}", *plan.toJSON().getAsObject()->get("parameters"))
+      .str();
+}
+
+/// Each one's kernel, and whether it is dependent.
+static Array<ffi::Tuple<String, bool>> planLaunches(const Handle *plan) {
+  Array<ffi::Tuple<String, bool>> launches;
+  for (const Launch &launch : unwrap<Plan>(plan)->launches)
+    launches.push_back(
+        ffi::Tuple<String, bool>(launch.kernel, launch.dependent));
+  return launches;
 }
 
 static Array<Array<int64_t>>
@@ -271,7 +291,7 @@ static Array<Array<ffi::Any>> reference(const Bytes &source) {
   Array<Array<ffi::Any>> result;
   for (auto &function :
        take(ReferenceFunction::compile(view(source)), compileError)) {
-    String plan = print(function->plan());
+    ffi::ObjectRef plan = toPython(function->plan());
     auto runner = std::make_shared<Runner>();
     runner->reference = std::move(function);
     result.push_back({plan, wrap(runner)});
@@ -279,9 +299,8 @@ static Array<Array<ffi::Any>> reference(const Bytes &source) {
   return result;
 }
 
-static void loadAll(const Handle *handle) {
-  if (auto runner = unwrap<Runner>(handle); runner->executable)
-    check(runner->executable->loadAll(), launchError);
+static void load(const Handle *runner, const String &kernel) {
+  check(unwrap<Runner>(runner)->executable->load(view(kernel)), launchError);
 }
 
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(targets, targets)
@@ -291,7 +310,10 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(shared_bytes, sharedBytes)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(compile, compile)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(remarks, remarks)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(constant_bytes, constantBytes)
-TVM_FFI_DLL_EXPORT_TYPED_FUNC(parse_plan, parsePlan)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(empty_plan, emptyPlan)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(plan_name, planName)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(plan_parameters, planParameters)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(plan_launches, planLaunches)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(complete_extents, completeExtents)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(programs, programs)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(image, image)
@@ -310,6 +332,6 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(synchronize, synchronize)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(executable, executable)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(provide, provide)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(reference, reference)
-TVM_FFI_DLL_EXPORT_TYPED_FUNC(load_all, loadAll)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(load, load)
 
 } // namespace mlir::kernel::python

@@ -73,6 +73,15 @@ TEST(Bundle, ErrorsNameTheCause) {
   EXPECT_FAILURE(Bundle::parse(bytes), "format version 99, newer than");
 }
 
+TEST(Bundle, PackedInstructionsComeInFives) {
+  std::string bytes = Bundle{{fullProgram()}}.serialize();
+  StringRef key = "\"packed_instructions\":[";
+  size_t first = bytes.find(key) + key.size(),
+         length = bytes.find(',', first) + 1 - first;
+  bytes.replace(first, length, length, ' ');
+  EXPECT_FAILURE(Bundle::parse(resealed(bytes)), "five values for each");
+}
+
 TEST(Bundle, AMutatedManifestIsRefusedOrSafeToRun) {
   std::string bytes = Bundle{{fullProgram()}}.serialize();
   std::mt19937 random(0);

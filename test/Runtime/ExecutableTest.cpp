@@ -151,6 +151,14 @@ TEST_F(ExecutableTest, OnlyTheChosenVariantCostsAnything) {
   EXPECT_EQ(driver.loads, 2);
 }
 
+TEST_F(ExecutableTest, LoadsAKernelByNameOnce) {
+  auto executable = create(fullProgram());
+  EXPECT_SUCCESS(executable->load("second"));
+  EXPECT_SUCCESS(executable->load("second"));
+  EXPECT_EQ(driver.loads, 1);
+  EXPECT_FAILURE(executable->load("third"), "no kernel named 'third'");
+}
+
 TEST_F(ExecutableTest, AnEmptyGridIsSkippedWithItsTensorMaps) {
   Call call(0);
   call.address = 0;

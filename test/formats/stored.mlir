@@ -38,3 +38,6 @@
 // RUN: %{run2} %S/Inputs/version2.mlir --target=sm_90a --function=cut
 // RUN: %{run2} %S/Inputs/version2.bundle --function=cut
 // RUN: %{run2} %S/Inputs/version2.bundle --function=chosen
+// A plan's instructions may be packed.
+// RUN: %{run2} %S/Inputs/version2.packed.bundle --function=cut
+// RUN: %{run2} %S/Inputs/version2.packed.bundle --function=chosen

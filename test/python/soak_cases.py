@@ -308,7 +308,7 @@ SCHEDULES = {
     "gemm with shared weights": Schedule(partial(gemm, config=SHARED_WEIGHTS), "192x88", HOPPER),
     "gemm with shared rows": Schedule(partial(gemm, config=SHARED_ROWS), "64x96", HOPPER),
     "stream-K gemm": Schedule(partial(gemm, rows=(130, 250), k=2048, config=STREAM_K), "^sum_", HOPPER),
-    "narrowing gemm": Schedule(partial(gemm, config=NARROWING), "128x128to160", HOPPER),
+    "narrowing gemm": Schedule(partial(gemm, config=NARROWING), r"128x(\d+of)?160x", HOPPER),
     "ping-pong gemm": Schedule(partial(gemm, residual=True, config=PING_PONG), "pingpong", HOPPER),
     "f32 router": Schedule(partial(gemm, rows=(40, 100), n=256, k=7168, element=F32), "^sum_.*fma"),
     "direct f32 gemm": Schedule(partial(gemm, rows=(1, 2), n=1024, k=7168, element=F32), "direct"),

@@ -13,6 +13,8 @@ import torch
 from oracle import BF16, F16, F32, FP8
 from support import BUILD, EXAMPLES
 
+from benchmarks import exported
+
 pytestmark = pytest.mark.skipif(not (BUILD / "bin/kernel-opt").exists(), reason="needs kernel-opt")
 
 OTHER_ASSEMBLERS = sorted(BUILD.glob("assemblers/*/nvidia/*/bin/ptxas"))
@@ -92,13 +94,17 @@ CALLS: dict[str, Callable[[torch.dtype], Callable[[], object]]] = {
 def check_assembly(name: str, target: str, ptxas: Path) -> None:
     with km.options(backend="simulator", target=target):
         module = km.inspect(CALLS[name](F16 if target == "sm_75" else BF16)).mlir
+    check_module(module, target, ptxas, spill_budget(name))
+
+
+def check_module(module: str, target: str, ptxas: Path, budget: int) -> None:
     command = [BUILD / "bin/kernel-opt", f"--kernel-to-nvvm=target={target}", "--emit=resources"]
     path = {"PATH": str(ptxas.parent)}
     report = subprocess.run(command, input=module, env=path, stdout=subprocess.PIPE, text=True, check=True).stdout
     spills = {kernel: int(size) for kernel, size in re.findall(r"(?ms)^(\w+) \(.*?spilled bytes: (\d+)", report)}
     assert spills
     assert "warning" not in report
-    assert {kernel: size for kernel, size in spills.items() if size > spill_budget(name)} == {}
+    assert {kernel: size for kernel, size in spills.items() if size > budget} == {}
 
 
 @pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a"])
@@ -117,6 +123,12 @@ def test_ptxas_has_no_complaint(name: str, target: str) -> None:
 @pytest.mark.parametrize("name", ["gemm", "experts", *(name for name in CALLS if re.search("delta|column", name))])
 def test_hoppers_kernels_suit_the_oldest_and_newest_ptxas(name: str, ptxas: Path) -> None:
     check_assembly(name, "sm_90a", ptxas)
+
+
+def test_an_export_that_rounds_its_sums_first_is_not_serialised():
+    if not (ptxas := shutil.which("ptxas")):
+        pytest.skip("needs ptxas")
+    check_module(exported.resized("norm_block", 4096, 14336), "sm_90a", Path(ptxas), 64)
 
 
 @pytest.mark.parametrize(("name", "version"), [("silu", "7.8"), ("block quant", "8.1"), ("e4m3 gemm", "8.4")])

@@ -153,7 +153,8 @@ def test_the_choice_follows_the_rows_and_the_card_within_a_few_variants():
         with hopper(sm_count):
             chosen[sm_count] = [kernel.name for kernel in kernels_for(rows, w) if not kernel.name.startswith("sum_")]
     assert chosen[132] != chosen[78]
-    assert 6 <= len({*chosen[132], *chosen[78]}) <= 15
+    # One variant may narrow to several widths.
+    assert 6 <= len({re.sub(r"\d+of", "", name) for name in chosen[132] + chosen[78]}) <= 15
 
 
 def test_no_cluster_is_chosen_that_the_context_cannot_run():

@@ -35,6 +35,8 @@ public:
 
   /// Loads every kernel now, so that no later call compiles or loads.
   llvm::Error loadAll();
+  /// Loads one. Threads that load different kernels do not wait for each other.
+  llvm::Error load(llvm::StringRef kernel);
 
   /// Checks the arguments, and says how much workspace this call needs. That
   /// depends on the alignment of addresses, but on nothing else about them.

@@ -7,8 +7,6 @@
 #include "kernel-mlir/Schedule/BlockScales.h"
 #include "kernel-mlir/Schedule/TileScheduler.h"
 
-#include <map>
-
 namespace mlir::kernel {
 
 /// One side of a product.
@@ -27,11 +25,9 @@ struct MmaOperand {
   bool isWeights = false;
   /// For the left side: its row `i` is row `list[i]` of its one K-major part.
   Array list = {};
-  /// For wgmma's right side, of one K-major part: rising extents below
-  /// `extent`. Each has loops of its own, and a call takes those of its
-  /// `width`.
-  SmallVector<int64_t> narrower = {};
-  Int width = {};
+  /// For wgmma's right side, of one K-major part: how many of the last rows of
+  /// `extent` are neither loaded nor multiplied.
+  int64_t unused = 0;
   /// For weights with scales: how many of their rows are multiplied at a time.
   int64_t slice = 0;
 };
@@ -63,7 +59,7 @@ public:
     int64_t lead;
   };
   /// On sm_90a, for each of `groups` warpgroups: multiplies those stages, and
-  /// gives the warpgroup's rows of the tile, with zeros past the call's width.
+  /// gives the warpgroup's rows of the tile, with zeros in any unused columns.
   Tile runWgmma(Cursor &cursor, const TileWork &work, const Int &group,
                 int64_t groups) const;
   /// Instead, for a warpgroup that has no rows in the tile.
@@ -74,11 +70,12 @@ public:
 
 private:
   struct Side : MmaOperand {
-    /// For each extent, a copy of each part.
-    std::map<int64_t, SmallVector<TileCopy, 2>> copies = {};
+    /// One for each part.
+    SmallVector<TileCopy, 2> copies = {};
     Ring ring = {};
 
     int64_t each() const { return extent / std::ssize(parts); }
+    int64_t usedOfEach() const { return each() - unused; }
     /// `[m or n, k]`.
     Shared in(const Stage &stage) const {
       return stage[ring].transposed(!isKMajor);
@@ -95,10 +92,7 @@ private:
   Array rowsOf(int side, const Array &matrices, const TileOrigin &origin,
                int64_t count) const;
   Sources find(const TileOrigin &origin) const;
-  void load(const Sources &from, const Int &step, int64_t width,
-            ProducerStage &stage) const;
-  /// Builds `body` for each extent that the right side can have.
-  void branchOnWidth(function_ref<void(int64_t)> body) const;
+  void load(const Sources &from, const Int &step, ProducerStage &stage) const;
   Tile runWgmma(Cursor &cursor, const TileWork &work, const Int &skip,
                 Shape shape) const;
   Tile runScaledWgmma(Cursor &cursor, const TileWork &work, const Int &skip,

@@ -202,9 +202,11 @@ SmallVector<Value> ptx::pin(ImplicitLocOpBuilder &b, ValueRange values) {
   return a.emit("");
 }
 
-SmallVector<Value> ptx::wgmma(ImplicitLocOpBuilder &b, const Wgmma &w) {
+SmallVector<Value> ptx::wgmma(ImplicitLocOpBuilder &b, Type element,
+                              int64_t columns, ValueRange accumulator,
+                              ArrayRef<WgmmaStep> steps) {
   Asm a(b);
-  std::string sums = a.results(b.getF32Type(), w.columns / 2, w.accumulator);
+  std::string sums = a.results(b.getF32Type(), columns / 2, accumulator);
   // Built here so that LLVM cannot hoist dozens of them out of a loop.
   std::string text = "{\n\t.reg .b32 low;\n\t.reg .b64 lhs, rhs;\n\t";
   auto describe = [&](StringRef name, const Descriptor &d) {
@@ -213,20 +215,23 @@ SmallVector<Value> ptx::wgmma(ImplicitLocOpBuilder &b, const Wgmma &w) {
     text += "{low, " + std::to_string(d.high) + "};\n\t";
     return name.str();
   };
-  std::string lhs =
-      w.lhsWords.empty() ? describe("lhs", w.lhs) : a.inputs(w.lhsWords);
-  std::string rhs = describe("rhs", w.rhs);
-  bool narrow = w.element.getIntOrFloatBitWidth() == 8;
-  StringRef type = narrow ? "e4m3" : w.element.isF16() ? "f16" : "bf16";
-  text += formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.f32.{2}.{2} {3}, "
-                  "{4}, {5}, {6}, 1, 1",
-                  w.columns, narrow ? 32 : 16, type, sums, lhs, rhs,
-                  a.input(w.keep));
-  if (!narrow && w.lhsWords.empty())
-    text += w.lhs.transposed ? ", 1" : ", 0";
-  if (!narrow)
-    text += w.rhs.transposed ? ", 1" : ", 0";
-  return a.emit(text + ";\n\t}");
+  bool narrow = element.getIntOrFloatBitWidth() == 8;
+  StringRef type = narrow ? "e4m3" : element.isF16() ? "f16" : "bf16";
+  for (const WgmmaStep &w : steps) {
+    std::string lhs =
+        w.lhsWords.empty() ? describe("lhs", w.lhs) : a.inputs(w.lhsWords);
+    std::string rhs = describe("rhs", w.rhs);
+    text += formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.f32.{2}.{2} {3}, "
+                    "{4}, {5}, {6}, 1, 1",
+                    columns, narrow ? 32 : 16, type, sums, lhs, rhs,
+                    a.input(w.keep));
+    if (!narrow && w.lhsWords.empty())
+      text += w.lhs.transposed ? ", 1" : ", 0";
+    if (!narrow)
+      text += w.rhs.transposed ? ", 1" : ", 0";
+    text += ";\n\t";
+  }
+  return a.emit(text + "}");
 }
 
 SmallVector<Value> ptx::mmaE4M3(ImplicitLocOpBuilder &b, ValueRange lhs,

@@ -49,17 +49,17 @@ struct Descriptor {
   bool transposed = false;
 };
 
-struct Wgmma {
-  Type element;
-  int64_t columns = 0;
+struct WgmmaStep {
   /// Four words, or none if `lhs` describes it.
   SmallVector<Value> lhsWords;
   Descriptor lhs, rhs;
-  /// Empty if the sum starts from zero.
-  SmallVector<Value> accumulator;
   Value keep;
 };
-SmallVector<Value> wgmma(ImplicitLocOpBuilder &b, const Wgmma &instruction);
+/// One instruction for each step, all on the same sums, in one statement:
+/// LLVM's time grows with the square of a statement's tied registers.
+/// `accumulator` is empty if the sums start from zero.
+SmallVector<Value> wgmma(ImplicitLocOpBuilder &b, Type element, int64_t columns,
+                         ValueRange accumulator, ArrayRef<WgmmaStep> steps);
 
 /// `mma.sync` m16n8k32 on e4m3.
 SmallVector<Value> mmaE4M3(ImplicitLocOpBuilder &b, ValueRange lhs,

@@ -144,10 +144,9 @@ private:
 } // namespace
 
 void Lowering::lower(WgmmaOp op) {
-  ptx::Wgmma w;
-  w.element = op.getRhs().getType().getElementType();
-  w.columns = op.getType().getDimSize(1);
-  int64_t depth = 32 / elementBytes(w.element),
+  Type element = op.getRhs().getType().getElementType();
+  int64_t columns = op.getType().getDimSize(1),
+          depth = 32 / elementBytes(element),
           total = op.getRhs().getType().getShape()[0];
   std::set<int64_t> rows = fragmentStarts(op.getType(), 0, 16);
 
@@ -169,22 +168,27 @@ void Lowering::lower(WgmmaOp op) {
                             : i1(bool(op.getAccumulator()));
 
   NVVM::WgmmaFenceAlignedOp::create(b);
+  SmallVector<ptx::WgmmaStep> steps;
   for (int64_t k = 0; k < total; k += depth)
     for (int64_t row : rows) {
-      SmallVector<int64_t> order =
-          sumRegisters(op.getType(), row, 0, w.columns);
-      w.accumulator.clear();
-      if (sums[order[0]])
-        w.accumulator =
-            llvm::map_to_vector(order, [&](int64_t reg) { return sums[reg]; });
+      ptx::WgmmaStep &step = steps.emplace_back();
       if (lhs)
-        w.lhs = lhs->at({row, k});
+        step.lhs = lhs->at({row, k});
       else
-        w.lhsWords = words.at(row, k, depth);
-      w.rhs = rhs.at({k, 0});
-      w.keep = k ? i1(true) : keep;
-      for (auto [reg, value] : llvm::zip(order, ptx::wgmma(b, w)))
+        step.lhsWords = words.at(row, k, depth);
+      step.rhs = rhs.at({k, 0});
+      step.keep = k ? i1(true) : keep;
+      if (rows.size() == 1 && k + depth < total)
+        continue;
+      SmallVector<int64_t> order = sumRegisters(op.getType(), row, 0, columns);
+      Registers old;
+      if (sums[order[0]])
+        old =
+            llvm::map_to_vector(order, [&](int64_t reg) { return sums[reg]; });
+      for (auto [reg, value] :
+           llvm::zip(order, ptx::wgmma(b, element, columns, old, steps)))
         sums[reg] = value;
+      steps.clear();
     }
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
   bind(op, std::move(sums));

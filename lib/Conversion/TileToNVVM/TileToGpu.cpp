@@ -3,6 +3,8 @@
 
 #include "Lowering.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 #include "kernel-mlir/Conversion/TileToNVVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -16,6 +18,25 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// Whether it is a loop whose widest wgmmas stay in flight from step to step.
+static bool carriesWideProducts(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop && llvm::any_of(loop.getYieldedValues(), [](Value value) {
+           auto product = value.getDefiningOp<WgmmaOp>();
+           return product && product.getType().getDimSize(1) > 192;
+         });
+}
+
+/// Peeling a step would double those wgmmas, which take most of LLVM's and
+/// ptxas's time. Only narrower ones run quicker for it. Unlike `nounroll`,
+/// ptxas never sees this.
+static Attribute neverPeeled(Builder &b) {
+  MLIRContext *context = b.getContext();
+  auto already = LLVM::LoopPeeledAttr::get(context, b.getI32IntegerAttr(64));
+  return LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {},
+                                       already, {}, {}, {}, {}, {}, {});
+}
 
 static int64_t registerCount(Type type) {
   LayoutAttr layout = layoutOf(type);
@@ -64,6 +85,8 @@ LogicalResult Lowering::lowerControlFlow(Operation *op) {
 
   OperationState state(op->getLoc(), op->getName());
   state.addAttributes(op->getAttrs());
+  if (carriesWideProducts(op))
+    state.addAttribute("loop_annotation", neverPeeled(b));
   for (Value operand : op->getOperands()) {
     SmallVector<Run> words = wordsOf(operand.getType());
     if (words.empty())

@@ -139,6 +139,8 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
       if ((!gpu.isHopper() || p.bytes() == 4 || t.splitK == 8) &&
           !llvm::errorToBool(checkTile(t, p, gpu)))
         legal.insert(t);
+  GemmProblem swapped = p;
+  swapped.swapSides();
   for (GemmTile t : drafts) {
     int changes = 0;
     auto obey = [&](int64_t &field, std::optional<int64_t> value) {
@@ -168,14 +170,15 @@ candidates(GemmTileAttr given, const GemmProblem &p, const GpuTarget &gpu) {
     int64_t most = given.getStages().value_or(gpu.isHopper()       ? 16
                                               : gpu.hasAsyncCopy() ? 5
                                                                    : 2);
+    const GemmProblem &q = t.swap ? swapped : p;
     for (GemmTile deeper = t; t.stages <= most; ++t.stages) {
       deeper.stages = t.stages + 1;
       bool full =
-          t.stages == most || sharedBytes(deeper, p, gpu) > gpu.sharedBytes;
+          t.stages == most || sharedBytes(deeper, q, gpu) > gpu.sharedBytes;
       // With two stages, TMA has only one to fill while the other is in use.
       bool starves = gpu.isHopper() && t.stages == 2 && !p.givenTile;
       if (!starves &&
-          (full || blocksPerSm(deeper, p, gpu) < blocksPerSm(t, p, gpu)))
+          (full || blocksPerSm(deeper, q, gpu) < blocksPerSm(t, q, gpu)))
         legal.insert(t);
       if (full)
         break;

@@ -132,10 +132,13 @@ struct GemmCost {
   T operator()(const GemmSizes<T> &sizes) const;
 };
 
+/// As `llround`, whose call would take a quarter of the formula's time.
+inline int64_t nearest(double x) { return int64_t(x + std::copysign(0.5, x)); }
+
 /// The steps that stream-K must save to pay for itself.
 inline int64_t leastSaving(const GemmCost &cost) {
-  return std::llround(std::ceil((cost.cut + cost.cutEach + cost.cutTraffic) /
-                                (cost.step + cost.energy)));
+  return nearest(std::ceil((cost.cut + cost.cutEach + cost.cutTraffic) /
+                           (cost.step + cost.energy)));
 }
 
 /// The largest of `times`, and more where others come near it.
@@ -284,7 +287,7 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
   T blocks = min(down * (across * cluster), 1 << 20);
 
   auto times = [](const T &count, double each) -> T {
-    return each == 0 ? T(0) : count * std::llround(each * 1024) / 1024;
+    return each == 0 ? T(0) : count * nearest(each * 1024) / 1024;
   };
   // The same, for a coefficient that depends on the width.
   T unused = rows.most - width;
@@ -294,8 +297,7 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
     double slope =
         (this->*each - *narrowest.*each) / double(rows.most - rows.least);
     return count *
-           (std::llround(this->*each * 1024) -
-            unused * std::llround(slope * 1024)) /
+           (nearest(this->*each * 1024) - unused * nearest(slope * 1024)) /
            1024;
   };
 
@@ -313,7 +315,7 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
     whole = blocks - last.tiles;
     shared = isCut * last.share;
     sharedEach = partials * last.share;
-    total = total + isCut * (std::llround(cut) + times(last.pieces, cutChain)) +
+    total = total + isCut * (nearest(cut) + times(last.pieces, cutChain)) +
             atWidth(partials, &GemmCost::cutEach) +
             atWidth(last.partials(), &GemmCost::cutTraffic) / sms;
   }
@@ -355,12 +357,11 @@ T GemmCost::operator()(const GemmSizes<T> &sizes) const {
                             misplaced);
   }
   if (ramp > 0)
-    memory = memory + min(memory / 2, std::llround(ramp));
+    memory = memory + min(memory / 2, nearest(ramp));
   if (tooMany > 0) {
     T asked =
         min(times(min(blocks, sms * blocksPerSm), inFlight) / down, weights);
-    memory =
-        memory + times(max(asked - std::llround(mostInFlight), 0), tooMany);
+    memory = memory + times(max(asked - nearest(mostInFlight), 0), tooMany);
   }
 
   T longer = max(max(busy, memory), 1), shorter = min(busy, memory);

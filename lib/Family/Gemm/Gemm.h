@@ -83,7 +83,8 @@ struct GemmProblem {
   /// Such as `gemm_bf16_mk_nk_mn_bf16_epilogue`.
   std::string name() const;
   /// That and the tile, such as `gemm_bf16_mk_nk_mn_bf16_64x8x128_swap`.
-  std::string name(const GemmTile &tile) const;
+  /// One that narrows has its `width` too, as in `128x224of256x64`.
+  std::string name(const GemmTile &tile, int64_t width = 0) const;
 };
 
 /// Launches a kernel that quantises the rows of `from` in blocks.

@@ -161,11 +161,12 @@ std::string GemmProblem::name() const {
                        hasScales() ? "scaled_" : "");
 }
 
-std::string GemmProblem::name(const GemmTile &t) const {
+std::string GemmProblem::name(const GemmTile &t, int64_t width) const {
   std::string split = t.isDirect() ? "_direct" : t.splitK > 1 ? "_split" : "";
   return llvm::formatv(
       "{0}_{1}x{2}x{3}{4}{5}{6}{7}", name(), t.m,
-      (t.leastN ? std::to_string(t.leastN) + "to" : "") + std::to_string(t.n),
+      (width && width < t.n ? std::to_string(width) + "of" : "") +
+          std::to_string(t.n),
       t.k, t.swap ? "_swap" : "",
       split.empty() ? "" : split + std::to_string(t.splitK),
       t.pingPong ? "_pingpong" : "", t.streamK ? "_streamk" : "");

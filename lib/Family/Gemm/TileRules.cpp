@@ -48,17 +48,19 @@ static int64_t storedColumns(const GemmTile &t, const GemmProblem &p) {
   return t.n / p.parts(1) / (t.sendsShares(p.parts(1)) ? t.splitK : 1);
 }
 
-int64_t kernel::pieceColumns(const GemmTile &t, const GemmProblem &problem) {
-  GemmProblem p = oriented(t, problem);
+int64_t kernel::pieceColumns(const GemmTile &t, const GemmProblem &p) {
+  if (bool(t.swap) != p.isSwapped)
+    return pieceColumns(t, oriented(t, p));
   // A tall tile's pieces would take the place of a stage.
   int64_t bytes = t.m == 192 && p.isColumnMajor() ? 64 : 128;
   return std::min(storedColumns(t, p),
                   std::max(bytes / p.out.bytes(), 8 * t.warpsN));
 }
 
-int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &problem,
+int64_t kernel::sharedBytes(const GemmTile &t, const GemmProblem &p,
                             const GpuTarget &gpu) {
-  GemmProblem p = oriented(t, problem);
+  if (bool(t.swap) != p.isSwapped)
+    return sharedBytes(t, oriented(t, p), gpu);
   if (t.isDirect())
     return t.splitK * t.m * t.n * 4;
   int64_t operands = t.stages * (t.m + t.n) * t.k * p.bytes();

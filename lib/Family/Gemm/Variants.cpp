@@ -4,6 +4,8 @@
 
 #include "Gemm.h"
 
+#include "llvm/ADT/BitVector.h"
+
 using namespace mlir;
 using namespace mlir::kernel;
 
@@ -43,6 +45,39 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
           p, count, gpu.typicalSmCount * (index % 12 == 3 ? 86 : 59) / 100));
   }
   return calls;
+}
+
+/// Those that come near the best on one of a spread of the calls. There may be
+/// thousands, and weighing them all on every call would take longer than
+/// compiling a kernel.
+static std::vector<GemmChoice> contenders(ArrayRef<GemmChoice> choices,
+                                          ArrayRef<GemmSizes<int64_t>> calls) {
+  constexpr size_t fewChoices = 64;
+  if (choices.size() <= fewChoices)
+    return choices;
+  llvm::BitVector isNear(choices.size());
+  const GemmSizes<int64_t> *last = nullptr;
+  for (const GemmSizes<int64_t> &call : calls) {
+    if (last && call.m >= last->m && call.m <= last->m + last->m / 4)
+      continue;
+    last = &call;
+    auto costs = llvm::map_to_vector(
+        choices, [&](const GemmChoice &choice) { return choice.cost(call); });
+    // Something must be left that needs no cluster.
+    int64_t least = INT64_MAX, leastAlone = INT64_MAX;
+    for (auto [choice, cost] : llvm::zip(choices, costs)) {
+      least = std::min(least, cost);
+      if (choice.cost.cluster == 1)
+        leastAlone = std::min(leastAlone, cost);
+    }
+    for (auto [index, cost] : llvm::enumerate(costs))
+      if (cost <= least + least / 5 || cost == leastAlone)
+        isNear.set(index);
+  }
+  std::vector<GemmChoice> near;
+  for (unsigned index : isNear.set_bits())
+    near.push_back(choices[index]);
+  return near;
 }
 
 /// For each choice and call, how much it hurts to have no better choice.
@@ -118,8 +153,9 @@ static SmallVector<size_t> choose(const Regrets &regrets, size_t most) {
 }
 
 Variants kernel::shortlist(ScheduleBuilder &b, const GemmProblem &p,
-                           ArrayRef<GemmChoice> choices) {
+                           ArrayRef<GemmChoice> all) {
   SmallVector<GemmSizes<int64_t>> calls = sampleCalls(p, b.gpu);
+  std::vector<GemmChoice> choices = contenders(all, calls);
   Regrets regrets = regretsOf(choices, calls, b.gpu);
   SmallVector<size_t> kept = choose(regrets, p.extent(0).constant() ? 1 : 15);
   // A part of a GPU may run no clusters, so something must need none.

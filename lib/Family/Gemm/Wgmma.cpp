@@ -3,17 +3,17 @@
 
 #include "Gemm.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::kernel;
 
 static MainLoop mainLoopOf(ScheduleBuilder &b, const GemmProblem &p,
-                           const GemmTile &t, const Int &width = {}) {
+                           const GemmTile &t, int64_t width) {
   MmaOperand rhs = p.operand(1, t, b.gpu, {.multicast = t.cluster});
-  rhs.width = width;
-  for (int64_t n = t.leastN; n && n < t.n; n += t.widths().step)
-    rhs.narrower.push_back(n);
+  rhs.unused = t.n - width;
   return {
       b,
       p.operand(0, t, b.gpu,
@@ -52,6 +52,24 @@ std::pair<Role, Role> kernel::rolesOf(const GemmTile &t) {
           {.warps = 1, .registers = loading[groups - 1]}};
 }
 
+/// A vector store wants neighbouring registers, which would put each scaled sum
+/// in the same bank as its factors. Adding zero lets ptxas move them.
+static Tile movable(const GemmProblem &p, const Tile &sums) {
+  return p.hasScales() ? Tile(sums + 0.0) : sums;
+}
+
+/// Where an epilogue starts by rounding a sum, ptxas may move that ahead of the
+/// wait for it, and then serialise every wgmma. It leaves an addition in place.
+static Tile roundable(const GemmProblem &p, const Tile &sums) {
+  auto rounds = [](Operation *user) { return isa<arith::TruncFOp>(user); };
+  if (p.region && !p.region->empty())
+    for (Value sum :
+         p.region->getArguments().take_front(p.parts(0) * p.parts(1)))
+      if (llvm::any_of(sum.getUsers(), rounds))
+        return sums + 0.0;
+  return sums;
+}
+
 /// Each block takes tile after tile, so one's output overlaps the next's loads.
 static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
                              const GemmTile &t) {
@@ -68,26 +86,31 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
        {{t.cluster, t.clusterN}, overlapped, p.isSwapped, width}},
       ceilDiv(p.depth(), t.k),
       {.blocksPerSm = blocksPerSm(t, p, b.gpu), .leastSaving = t.streamK});
-  MainLoop mainLoop = mainLoopOf(b, p, t, width);
   StagedEpilogue epilogue(b, p.epilogue(), rows / groups, columns,
                           pieceColumns(t, p), overlapped >= 0);
   PartialSums partials(b, tiles, p.epilogue(), p.parts(0) * p.parts(1), rows,
                        columns);
 
   auto finish = [&](const Tile &total, const TileWork &work, const Int &group) {
-    Tiles parts = splitParts(b, p, total);
     Int skip = group * (rows / groups);
     b.branch(
-        work.isWhole, [&] { epilogue.store(parts, work.origin.movedBy(skip)); },
-        [&] { partials.store(parts, work, skip); });
+        work.isWhole,
+        [&] {
+          epilogue.store(splitParts(b, p, roundable(p, total)),
+                         work.origin.movedBy(skip));
+        },
+        [&] {
+          partials.store(splitParts(b, p, movable(p, total)), work, skip);
+        });
   };
-  auto together = [&](const Int &group) {
+  auto together = [&](const MainLoop &mainLoop, const Int &group) {
     Cursor stages = mainLoop.cursor();
     tiles.forEach([&](const TileWork &work) {
       finish(mainLoop.runWgmma(stages, work, group, groups), work, group);
     });
   };
-  auto inTurn = [&](const PingPong &both, const Int &group) {
+  auto inTurn = [&](const MainLoop &mainLoop, const PingPong &both,
+                    const Int &group) {
     Cursor stages = mainLoop.cursor(Turn::alone());
     PingPong::Team team(both, group);
     tiles.forEach([&](const TileWork &work) {
@@ -100,14 +123,14 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
 
   auto [multiplier, loader] = rolesOf(t);
   Int handsOver = mayHandOver(b, p, t, tiles.blocks());
-  b.launch(launchOf(p, t, b.gpu, tiles.blocks()), [&] {
+  auto body = [&](MainLoop &mainLoop) {
     mainLoop.allocate();
     std::optional<PingPong> both;
     if (t.pingPong)
       both.emplace(b);
     b.role("mma", multiplier, [&](const Int &group) {
       awaitOperands(b, p, t, tiles.first(), group, multiplier.warpgroups);
-      both ? inTurn(*both, group) : together(group);
+      both ? inTurn(mainLoop, *both, group) : together(mainLoop, group);
     });
     b.role("load", loader, [&](const Int &) {
       MainLoop::Producer producer(mainLoop, leadOf(t, p, b.gpu));
@@ -117,7 +140,15 @@ static void launchPersistent(ScheduleBuilder &b, const GemmProblem &p,
       });
       producer.finish();
     });
-  });
+  };
+  // A kernel for each width, so that a first call compiles only its own.
+  for (int64_t n = t.leastN ? t.leastN : t.n; n <= t.n; n += t.widths().step)
+    b.when(t.leastN ? Int(equal(width, n)) : Int(1), [&] {
+      MainLoop mainLoop = mainLoopOf(b, p, t, n);
+      Launch launch = launchOf(p, t, b.gpu, tiles.blocks());
+      launch.name = p.name(t, n);
+      b.launch(launch, [&] { body(mainLoop); });
+    });
   partials.launchSum("sum_" + p.name(t));
 }
 
@@ -146,7 +177,7 @@ struct Split {
         overlapped(p.overlappedDimension(rows, columns)),
         tiles(b, p.out, rows, columns,
               {.overlapped = overlapped, .inner = p.isSwapped}),
-        steps(ceilDiv(p.depth(), t.k)), mainLoop(mainLoopOf(b, p, t)),
+        steps(ceilDiv(p.depth(), t.k)), mainLoop(mainLoopOf(b, p, t, t.n)),
         launch(launchOf(p, t, b.gpu, tiles.count() * t.splitK)),
         handsOver(mayHandOver(b, p, t, launch.blocks)) {}
 
@@ -163,7 +194,8 @@ struct Split {
     b.role("mma", roles.first, [&](const Int &group) {
       awaitOperands(b, p, t, work, group, roles.first.warpgroups);
       Cursor stages = mainLoop.cursor();
-      finish(group, mainLoop.runWgmma(stages, work, group, t.warpsM / 4));
+      finish(group,
+             movable(p, mainLoop.runWgmma(stages, work, group, t.warpsM / 4)));
     });
     b.role("load", roles.second, [&](const Int &) {
       MainLoop::Producer producer(mainLoop, leadOf(t, p, b.gpu));

@@ -1,11 +1,13 @@
 #include "kernel-mlir/Target/Compiler.h"
 
 #include "../Export/PendingImage.h"
+#include "../Pipeline/Halves.h"
 #include "Source.h"
 #include "kernel-mlir/Support/GpuTarget.h"
 #include "kernel-mlir/Target/Export.h"
 #include "kernel-mlir/Target/Pipeline.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 
 #include <mutex>
 
@@ -31,6 +33,8 @@ struct Compilation::State {
     Expected<OwningOpRef<ModuleOp>> alone = isolate(name);
     if (!alone)
       return alone.takeError();
+    if (failed(verify(**alone)))
+      return source.takeError();
     if (Error error = source.runPasses(**alone, [&](OpPassManager &pm) {
           buildDevicePipeline(pm, lineInfo);
         }))
@@ -68,9 +72,18 @@ Compilation::create(StringRef text, const CompileOptions &options) {
   if (Error error = source.parse(text, options.sourceName))
     return error;
   if (Error error = source.runPasses(source.module(), [&](OpPassManager &pm) {
-        buildPlanPipeline(pm, target->name);
+        buildConfigurePipeline(pm, target->name);
       }))
     return error;
+  // A call needs few of the kernels, so each is verified when it is lowered.
+  if (Error error = source.runPasses(
+          source.module(),
+          [&](OpPassManager &pm) { buildSchedulePipeline(pm, target->name); },
+          /*verifies=*/false))
+    return error;
+  for (auto function : source.module().getOps<func::FuncOp>())
+    if (failed(verify(function)))
+      return source.takeError();
   auto programs = exportPrograms(source.module());
   if (failed(programs))
     return source.takeError();

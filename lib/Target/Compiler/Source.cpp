@@ -34,8 +34,10 @@ llvm::Error Source::parse(StringRef text, StringRef name) {
 }
 
 llvm::Error Source::runPasses(ModuleOp on,
-                              function_ref<void(OpPassManager &)> addPasses) {
+                              function_ref<void(OpPassManager &)> addPasses,
+                              bool verifies) {
   PassManager pm(&context, ModuleOp::getOperationName());
+  pm.enableVerifier(verifies);
   addPasses(pm);
   if (failed(pm.run(on)))
     return takeError();

@@ -20,7 +20,8 @@ public:
 
   llvm::Error parse(StringRef text, StringRef name);
   llvm::Error runPasses(ModuleOp on,
-                        function_ref<void(OpPassManager &)> addPasses);
+                        function_ref<void(OpPassManager &)> addPasses,
+                        bool verifies = true);
   /// The diagnostics since the last successful step, as an error.
   llvm::Error takeError();
 

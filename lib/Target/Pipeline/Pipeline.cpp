@@ -1,5 +1,6 @@
 #include "kernel-mlir/Target/Pipeline.h"
 
+#include "Halves.h"
 #include "kernel-mlir/Conversion/KernelToTile.h"
 #include "kernel-mlir/Conversion/Passes.h"
 #include "kernel-mlir/Conversion/TileToNVVM.h"
@@ -24,15 +25,23 @@ void kernel::buildPreparePipeline(OpPassManager &pm) {
   addBufferPasses(pm, /*reference=*/true);
 }
 
-void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
+void kernel::buildConfigurePipeline(OpPassManager &pm, StringRef target) {
   pm.addPass(createKernelSetTargetPass({target.str()}));
   pm.addPass(createKernelLegalizeTensorsPass());
   pm.addNestedPass<func::FuncOp>(createLinalgToKernelPass());
   addBufferPasses(pm, /*reference=*/false);
   pm.addPass(createKernelConfigurePass({target.str()}));
+}
+
+void kernel::buildSchedulePipeline(OpPassManager &pm, StringRef target) {
   pm.addPass(createKernelToTilePass({target.str()}));
   pm.addNestedPass<func::FuncOp>(createCanonicalizerPass());
   pm.addNestedPass<func::FuncOp>(createCSEPass());
+}
+
+void kernel::buildPlanPipeline(OpPassManager &pm, StringRef target) {
+  buildConfigurePipeline(pm, target);
+  buildSchedulePipeline(pm, target);
 }
 
 void kernel::buildDevicePipeline(OpPassManager &pm, bool lineInfo) {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,7 +42,7 @@ class _Call(Arguments):
     source: str
     name: str
     parameters: Sequence[Parameter]
-    plan: str
+    plan: _native.Plan
 
     def _values(self) -> Iterator[tuple[str, Parameter, Any]]:
         for index, parameter in enumerate(self.parameters):
@@ -63,7 +62,7 @@ class _Call(Arguments):
         ]
         # Names keep a tracer's extents symbolic, but cannot say that one is the product of two others.
         if any(map(_has_unknown, shapes)):
-            inferred = _native.complete_extents(self.plan, [[int(n) for n in shape] for shape in shapes])
+            inferred = self.plan.complete_extents([[int(n) for n in shape] for shape in shapes])
             shapes = [tuple(new) if _has_unknown(old) else old for old, new in zip(shapes, inferred)]
         return {
             field: Shape(shape, value.dtype) if value else _result_shape(parameter, shape)
@@ -119,9 +118,9 @@ def _result_shape(parameter: Parameter, extents: tuple[int, ...]) -> Shape:
 class CompiledFunction:
     """One public function. It takes its arguments, then optionally tensors for its results."""
 
-    def __init__(self, source: str, plan: Mapping[str, Any]) -> None:
-        self.name: str = plan["name"]
-        self._parameters: list[Parameter] = plan["parameters"]
+    def __init__(self, source: str, plan: _native.Plan) -> None:
+        self.name: str = plan.name
+        self._parameters: list[Parameter] = plan.parameters
         kinds = [_kind(parameter) for parameter in self._parameters]
         self._tensors = [i for kind in ("Tensor", "Output") for i, each in enumerate(kinds) if each == kind]
         self._scalars = [i for i, kind in enumerate(kinds) if kind in ("float", "int")]
@@ -135,7 +134,7 @@ class CompiledFunction:
                 "source": source,
                 "name": self.name,
                 "parameters": self._parameters,
-                "plan": json.dumps(plan),
+                "plan": plan,
             },
         )
         # The name follows from the text, so an exported program finds its op in any process that compiles it.
@@ -201,7 +200,7 @@ def compile(mlir_text: str | bytes) -> CompiledModule:
     options = _options.current()
     # Signatures are the same on every backend, so the likeliest one gives them.
     if target := _programs.likely_target(options):
-        plans = [json.loads(program.plan) for program in _programs.find_module(source, target, options).programs]
+        plans = [program.plan for program in _programs.find_module(source, target, options).programs]
     else:
         plans = [function.plan for function in _programs.load(source, _programs.Backend("reference"), options).values()]
-    return CompiledModule({plan["name"]: CompiledFunction(source, plan) for plan in plans})
+    return CompiledModule({plan.name: CompiledFunction(source, plan) for plan in plans})

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..support import _threads
 from ..support._errors import CompileError, LaunchError
 from ._ffi import tvm_ffi
 
@@ -44,11 +45,41 @@ class Image(NamedTuple):
     shared_bytes: int
 
 
+class Plan(NamedTuple):
+    """The host's part of a function. It may have thousands of instructions, so it stays in the library."""
+
+    handle: Handle
+
+    @staticmethod
+    def empty(name: str) -> Plan:
+        return Plan(_library.empty_plan(name))
+
+    @property
+    def name(self) -> str:
+        return str(_library.plan_name(self.handle))
+
+    @property
+    def parameters(self) -> list[Any]:
+        return list(json.loads(str(_library.plan_parameters(self.handle))))
+
+    @property
+    def kernels(self) -> dict[str, bool]:
+        """Every kernel that it may launch, and whether as a dependent launch."""
+        kernels: dict[str, bool] = {}
+        for name, is_dependent in _library.plan_launches(self.handle):
+            kernels[str(name)] = kernels.get(name, False) or is_dependent
+        return kernels
+
+    def complete_extents(self, extents: Sequence[Sequence[int]]) -> list[list[int]]:
+        """Each parameter's extents, with those dynamic ones filled in that the checks fix."""
+        return [list(shape) for shape in _library.complete_extents(self.handle, [list(x) for x in extents])]
+
+
 class Program(NamedTuple):
-    """One function for one target. The plan is JSON."""
+    """One function for one target."""
 
     target: str
-    plan: str
+    plan: Plan
     images: tuple[Image, ...] = ()
     constants: tuple[Handle, ...] = ()
     """Weights that are part of the module. Their bytes stay in the library."""
@@ -57,14 +88,8 @@ class Program(NamedTuple):
     def constant_bytes(self) -> int:
         return sum(map(_library.constant_bytes, self.constants))
 
-    @property
-    def name(self) -> str:
-        return str(json.loads(self.plan)["name"])
-
-    @property
-    def kernels(self) -> list[str]:
-        """Every kernel that the plan may launch."""
-        return list(dict.fromkeys(launch["kernel"] for launch in json.loads(self.plan)["launches"]))
+    def for_library(self) -> tuple[object, ...]:
+        return self.target, self.plan.handle, self.images, self.constants
 
 
 class DeviceInfo(NamedTuple):
@@ -81,7 +106,7 @@ def _image(fields: Any) -> Image:
 
 def _programs(programs: Any) -> list[Program]:
     return [
-        Program(str(target), str(plan), tuple(map(_image, images)), tuple(constants))
+        Program(str(target), Plan(plan), tuple(map(_image, images)), tuple(constants))
         for target, plan, images, constants in programs
     ]
 
@@ -136,16 +161,6 @@ def refusal(source: str) -> str:
     return str(_library.refusal(source))
 
 
-@functools.cache
-def _parsed_plan(plan: str) -> Handle:
-    return _library.parse_plan(plan)
-
-
-def complete_extents(plan: str, extents: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Each parameter's extents, with those dynamic ones filled in that the plan's checks fix."""
-    return [list(shape) for shape in _library.complete_extents(_parsed_plan(plan), [list(x) for x in extents])]
-
-
 def target_name(spelling: str) -> str:
     return str(_library.target_name(spelling))
 
@@ -176,7 +191,7 @@ def read_bundle(data: bytes, name: object = "") -> list[Program]:
 
 
 def write_bundle(programs: Iterable[Program]) -> bytes:
-    return bytes(_library.write_bundle(list(programs)))
+    return bytes(_library.write_bundle([program.for_library() for program in programs]))
 
 
 def cuda_driver(ordinal: int) -> Handle:
@@ -224,8 +239,24 @@ class Runner(NamedTuple):
     handle: Handle
     find_image: Callable[[str], Image] | None = None
 
-    def call(self, function: Callable[..., None], *arguments: object) -> None:
-        """Calls the library, and provides each kernel that it asks for.
+    def load(self, kernels: Iterable[str]) -> None:
+        """Compiles and assembles them side by side."""
+
+        def load_one(kernel: str) -> None:
+            assert self.find_image
+            try:
+                _library.load(self.handle, kernel)
+            except MissingImage:
+                pass
+            else:
+                return
+            _library.provide(self.handle, kernel, self.find_image(kernel))
+            _library.load(self.handle, kernel)
+
+        _threads.for_each(load_one, dict.fromkeys(kernels))
+
+    def call(self, function: Callable[..., None], kernels: Sequence[str], *arguments: object) -> None:
+        """Calls the library. If that lacks a kernel, it is loaded with `kernels`, which are likely to be next.
 
         No Python runs beneath the library, so whatever interrupts a compilation comes out as itself.
         """
@@ -234,27 +265,23 @@ class Runner(NamedTuple):
                 return function(*arguments)
             except MissingImage as missing:
                 kernel = str(missing)
-            assert self.find_image
-            _library.provide(self.handle, kernel, self.find_image(kernel))
+            self.load([kernel, *kernels])
 
 
 def executable(driver: Handle, program: Program, find_image: Callable[[str], Image]) -> Runner:
-    return Runner(_library.executable(driver, program), find_image)
+    return Runner(_library.executable(driver, program.for_library()), find_image)
 
 
-def reference(source: str) -> list[tuple[str, Runner]]:
+def reference(source: str) -> list[tuple[Plan, Runner]]:
     """Each function's signature, as a plan with no launches, and its runner."""
-    return [(str(plan), Runner(handle)) for plan, handle in _library.reference(_bytes(source))]
-
-
-def load_all(runner: Runner) -> None:
-    runner.call(_library.load_all, runner.handle)
+    return [(Plan(plan), Runner(handle)) for plan, handle in _library.reference(_bytes(source))]
 
 
 def bind(runner: Runner, operands: Sequence[object], overlap: bool) -> tuple[Callable[..., None], int, list[str], int]:
     """Returns a function of the call's tensors, its workspace's size, its kernels' names and its address."""
     run, workspace_bytes, kernels, address = _library.bind(runner.handle, operands, overlap)
-    return functools.partial(runner.call, run), workspace_bytes, [str(kernel) for kernel in kernels], address
+    names = [str(kernel) for kernel in kernels]
+    return functools.partial(runner.call, run, names), workspace_bytes, names, address
 
 
 def without_rows(signature: bytes) -> bytes:

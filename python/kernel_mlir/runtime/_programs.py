@@ -9,16 +9,15 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
-import json
 import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..ir._tensor import Device
 from ..support._errors import LaunchError, NotCompiledError
 from . import _cache, _first_gpu, _native, _options
-from ._native import Handle, Image, Program, Runner
+from ._native import Handle, Image, Plan, Program, Runner
 from ._options import Options
 
 SIMULATED_TARGET = "sm_90a"
@@ -88,7 +87,8 @@ class Module:
         self.source, self.target = source, target
         self.origins: dict[str, str] = {}
         self._images: dict[str, Image] = {}
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+        self._kernel_locks: dict[str, threading.Lock] = {}
         self._compilation: _native.Compilation | None = None
         self._line_info = bool(options.line_info)
         prebuilt = [] if self._line_info else self._prebuilt(options)
@@ -145,9 +145,9 @@ class Module:
         def build() -> _cache.Built:
             image, origin[0] = self.compilation().image(kernel), "compiled"
             texts = {".ptx": image.ptx, ".mlir": self.compilation().tile_ir(kernel)}
-            return [self.programs[0]._replace(images=(image,), constants=())], texts
+            return [Program(self.target, Plan.empty(kernel), (image,))], texts
 
-        with self._lock:
+        with self._kernel_locks.setdefault(kernel, threading.Lock()):
             if kernel not in self._images:
                 origin = ["prebuilt" if self._is_prebuilt else "cache"]
                 holders = self.programs
@@ -168,7 +168,7 @@ class Function(NamedTuple):
     source: str
     backend: Backend
     runner: Runner
-    plan: dict[str, Any]
+    plan: Plan
     module: Module | None = None
     """The reference backend has none."""
 
@@ -182,13 +182,13 @@ def load(source: str, backend: Backend, options: Options) -> dict[str, Function]
     """A module's public functions, by name."""
     key = (source, backend.target, id(backend.driver), options.prebuilt, options.line_info, options.edit_ptx)
     if key not in _loaded:
-        _loaded.setdefault(key, {function.plan["name"]: function for function in _load(source, backend, options)})
+        _loaded.setdefault(key, {function.plan.name: function for function in _load(source, backend, options)})
     return _loaded[key]
 
 
 def _load(source: str, backend: Backend, options: Options) -> list[Function]:
     if backend.target is None:
-        return [Function(source, backend, runner, json.loads(plan)) for plan, runner in _native.reference(source)]
+        return [Function(source, backend, runner, plan) for plan, runner in _native.reference(source)]
     module = find_module(source, backend.target, options)
 
     def find_image(kernel: str) -> Image:
@@ -196,8 +196,6 @@ def _load(source: str, backend: Backend, options: Options) -> list[Function]:
         return image._replace(ptx=options.edit_ptx(kernel, image.ptx), cubin=b"") if options.edit_ptx else image
 
     return [
-        Function(
-            source, backend, _native.executable(backend.driver, program, find_image), json.loads(program.plan), module
-        )
+        Function(source, backend, _native.executable(backend.driver, program, find_image), program.plan, module)
         for program in (program._replace(images=()) for program in module.programs)
     ]

@@ -80,7 +80,7 @@ def _programs_of(source: str, target: str, cubin: bool) -> list[Program]:
         image = module.image(kernel)
         return image._replace(cubin=_native.assemble(image.ptx, target)) if cubin else image
 
-    return [program._replace(images=tuple(map(finish, program.kernels))) for program in module.programs]
+    return [program._replace(images=tuple(map(finish, program.plan.kernels))) for program in module.programs]
 
 
 def build(

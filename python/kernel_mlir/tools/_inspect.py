@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ..frameworks._frameworks import torch
-from ..runtime import _native, _options, _programs
+from ..runtime import _options, _programs
 from ..runtime._calls import Step
 
 _warming_up = ContextVar("kernel_mlir.warming_up", default=False)
@@ -44,7 +44,7 @@ def warmup(op: Callable[..., object], /, *args: Any, **kwargs: Any) -> None:
     finally:
         _warming_up.reset(token)
     for step in steps:
-        _native.load_all(step.function.runner)
+        step.function.runner.load(step.function.plan.kernels)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _report(function: _programs.Function, name: str) -> KernelReport:
     module = function.module
     assert module
     image = module.image(name)
-    dependent = any(launch["dependent"] for launch in function.plan["launches"] if launch["kernel"] == name)
+    dependent = function.plan.kernels[name]
     return KernelReport(
         name, module.origins[name], image.block, image.cluster, image.shared_bytes, dependent, image.ptx, module
     )

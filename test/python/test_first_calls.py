@@ -1,5 +1,6 @@
 """What keeps a first call short: it compiles little, and its kernels side by side."""
 
+import functools
 import os
 import re
 import threading
@@ -7,6 +8,7 @@ import threading
 import kernel_mlir as km
 import pytest
 import torch
+from kernel_mlir.runtime import _native, _options
 from kernel_mlir.support import _threads
 from oracle import BF16
 
@@ -40,33 +42,39 @@ def test_a_first_call_builds_only_its_own_kernels():
         assert km.statistics()["compiled"] == before + 5
 
 
-@needs_two_cores
-def test_the_kernels_of_a_call_compile_side_by_side():
-    both = threading.Barrier(2, timeout=60)
+def cut_gemm(depth):
+    """It launches two kernels."""
+    x, w = torch.ones(8, depth, dtype=BF16), torch.ones(48, depth, dtype=BF16)
+    return km.gemm(x, w.T, config={"m": 128, "n": 48, "swap": 0, "stream_k": 1, "stages": 8})
 
-    def meet(name, ptx):
+
+@needs_two_cores
+@pytest.mark.parametrize(("depth", "call"), [(520, cut_gemm), (528, functools.partial(km.warmup, cut_gemm))])
+def test_kernels_compile_side_by_side_with_the_callers_options(depth, call, monkeypatch):
+    both, seeds, image = threading.Barrier(2, timeout=60), [], _native.Compilation.image
+
+    def meet(compilation, kernel):
         both.wait()
-        return ptx
+        seeds.append(_options.current().seed)
+        return image(compilation, kernel)
 
-    x, w = torch.ones(8, 512, dtype=BF16), torch.ones(48, 512, dtype=BF16)
-    with km.options(backend="simulator", target="sm_90a", sm_count=8, edit_ptx=meet):
-        assert (km.gemm(x, w.T, config={"m": 128, "n": 48, "swap": 0, "stream_k": 1}) == 512).all()
+    monkeypatch.setattr(_native.Compilation, "image", meet)
+    with km.options(backend="simulator", target="sm_90a", sm_count=8, seed=77, cache=False):
+        call(depth)
+        assert (cut_gemm(depth) == depth).all()
+    assert seeds == [77, 77]
 
 
-@needs_two_cores
-def test_helpers_have_the_callers_options():
-    x, w = torch.ones(8, 520, dtype=BF16), torch.ones(48, 520, dtype=BF16)
-    config = {"m": 128, "n": 48, "swap": 0, "stream_k": 1, "stages": 8}
-    both, seen = threading.Barrier(2, timeout=60), []
+def test_edit_ptx_stays_in_the_callers_thread():
+    threads = []
 
     def note(name, ptx):
-        both.wait()
-        seen.append(km._options.current().seed)
+        threads.append(threading.current_thread())
         return ptx
 
-    with km.options(backend="simulator", target="sm_90a", seed=77, edit_ptx=note):
-        km.warmup(km.gemm, x, w.T, config=config)
-    assert seen == [77, 77]
+    with km.options(backend="simulator", target="sm_90a", sm_count=8, edit_ptx=note):
+        cut_gemm(512)
+    assert threads == [threading.current_thread()] * 2
 
 
 @needs_two_cores

@@ -238,6 +238,7 @@ class Runner(NamedTuple):
 
     handle: Handle
     find_image: Callable[[str], Image] | None = None
+    may_use_threads: bool = True
 
     def load(self, kernels: Iterable[str]) -> None:
         """Compiles and assembles them side by side."""
@@ -253,7 +254,11 @@ class Runner(NamedTuple):
             _library.provide(self.handle, kernel, self.find_image(kernel))
             _library.load(self.handle, kernel)
 
-        _threads.for_each(load_one, dict.fromkeys(kernels))
+        if self.may_use_threads:
+            _threads.for_each(load_one, dict.fromkeys(kernels))
+        else:
+            for kernel in kernels:
+                load_one(kernel)
 
     def call(self, function: Callable[..., None], kernels: Sequence[str], *arguments: object) -> None:
         """Calls the library. If that lacks a kernel, it is loaded with `kernels`, which are likely to be next.
@@ -268,8 +273,8 @@ class Runner(NamedTuple):
             self.load([kernel, *kernels])
 
 
-def executable(driver: Handle, program: Program, find_image: Callable[[str], Image]) -> Runner:
-    return Runner(_library.executable(driver, program.for_library()), find_image)
+def executable(driver: Handle, program: Program, find_image: Callable[[str], Image], may_use_threads: bool) -> Runner:
+    return Runner(_library.executable(driver, program.for_library()), find_image, may_use_threads)
 
 
 def reference(source: str) -> list[tuple[Plan, Runner]]:

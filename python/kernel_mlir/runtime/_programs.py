@@ -195,7 +195,8 @@ def _load(source: str, backend: Backend, options: Options) -> list[Function]:
         image = module.image(kernel)
         return image._replace(ptx=options.edit_ptx(kernel, image.ptx), cubin=b"") if options.edit_ptx else image
 
-    return [
-        Function(source, backend, _native.executable(backend.driver, program, find_image), program.plan, module)
-        for program in (program._replace(images=()) for program in module.programs)
-    ]
+    def runner(program: Program) -> Runner:
+        # The user's function is called in the user's thread, once for each kernel.
+        return _native.executable(backend.driver, program._replace(images=()), find_image, not options.edit_ptx)
+
+    return [Function(source, backend, runner(program), program.plan, module) for program in module.programs]

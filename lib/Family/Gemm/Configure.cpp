@@ -80,7 +80,7 @@ static SmallVector<GemmTile> draftTiles(const GemmProblem &p,
     if (p.bytes() == 1)
       draft(128, 128, 2, 4, 0);
   }
-  // Each further width adds about a third to a kernel's compile time.
+  // Each further width is one more kernel to build when warming up.
   if (!p.givenTile && !p.extent(0).constant() && p.startsAtAnyRow())
     for (GemmTile &t : drafts)
       if (t.swap && t.n > 48 && t.cluster == 1 && t.splitK == 1)

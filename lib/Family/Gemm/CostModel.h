@@ -132,7 +132,7 @@ struct GemmCost {
   T operator()(const GemmSizes<T> &sizes) const;
 };
 
-/// As `llround`, whose call would take a quarter of the formula's time.
+/// As `llround`, whose call would take over a quarter of the formula's time.
 inline int64_t nearest(double x) { return int64_t(x + std::copysign(0.5, x)); }
 
 /// The steps that stream-K must save to pay for itself.

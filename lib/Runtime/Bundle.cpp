@@ -113,7 +113,10 @@ Expected<const Program &> Bundle::select(StringRef function,
 }
 
 std::string Bundle::serialize() const {
-  json::Array manifest;
+  std::string text;
+  raw_string_ostream stream(text);
+  json::OStream manifest(stream);
+  manifest.arrayBegin();
   std::vector<StringRef> pieces;
   DenseMap<StringRef, uint32_t> stored;
   for (const Program &program : programs) {
@@ -131,14 +134,18 @@ std::string Bundle::serialize() const {
         pieces.emplace_back(*constant);
       constants.push_back({entry->second, int64_t(constant->size())});
     }
-    json::Object members{{"target", program.target},
-                         {"plan", pack(program.plan)},
-                         {"images", encode(entries)}};
-    if (!constants.empty())
-      members["constants"] = encode(constants);
-    manifest.push_back(std::move(members));
+    manifest.object([&] {
+      encodeMember(manifest, "target", program.target);
+      manifest.attributeBegin("plan");
+      pack(manifest, program.plan);
+      manifest.attributeEnd();
+      encodeMember(manifest, "images", entries);
+      if (!constants.empty())
+        encodeMember(manifest, "constants", constants);
+    });
   }
-  std::string text = formatv("{0}\n", json::Value(std::move(manifest)));
+  manifest.arrayEnd();
+  stream << "\n";
   Header header = {};
   pieces.insert(
       pieces.begin(),

@@ -24,23 +24,38 @@ template <typename T>
 concept Sequence = !std::is_same_v<T, std::string> && requires(T t) { t[0]; };
 
 template <typename T>
-llvm::json::Value encode(const T &object) {
+void encode(llvm::json::OStream &out, const T &object);
+
+template <typename T>
+void encodeMember(llvm::json::OStream &out, llvm::StringRef name,
+                  const T &member) {
+  out.attributeBegin(name);
+  encode(out, member);
+  out.attributeEnd();
+}
+
+template <typename T>
+void encodeFields(llvm::json::OStream &out, const T &object) {
+  Fields<T>::visit(object, [&](llvm::StringLiteral name, auto &member) {
+    encodeMember(out, name, member);
+  });
+}
+
+/// As a `json::Value`, a large plan would take megabytes and milliseconds.
+template <typename T>
+void encode(llvm::json::OStream &out, const T &object) {
   if constexpr (std::is_enum_v<T>) {
-    return Names<T>::print(object);
+    out.value(Names<T>::print(object));
   } else if constexpr (std::is_integral_v<T> ||
                        std::is_same_v<T, std::string>) {
-    return object;
+    out.value(object);
   } else if constexpr (Sequence<T>) {
-    llvm::json::Array array;
-    for (const auto &element : object)
-      array.push_back(encode(element));
-    return array;
-  } else {
-    llvm::json::Object members;
-    Fields<T>::visit(object, [&](llvm::StringLiteral name, auto &member) {
-      members[name] = encode(member);
+    out.array([&] {
+      for (const auto &element : object)
+        encode(out, element);
     });
-    return members;
+  } else {
+    out.object([&] { encodeFields(out, object); });
   }
 }
 
@@ -94,7 +109,7 @@ bool decode(const llvm::json::Value &value, T &object, llvm::json::Path path) {
 struct Plan;
 /// As `Plan::toJSON`, but with the instructions' fields in one flat list, which
 /// is many times quicker to write and to read. `Plan::fromJSON` takes both.
-llvm::json::Value pack(Plan plan);
+void pack(llvm::json::OStream &out, Plan plan);
 
 } // namespace mlir::kernel::runtime
 

@@ -163,21 +163,27 @@ struct Fields<Plan> {
   }
 };
 
-json::Value Plan::toJSON() const { return encode(*this); }
+json::Value Plan::toJSON() const {
+  std::string text;
+  raw_string_ostream stream(text);
+  json::OStream out(stream);
+  encode(out, *this);
+  return cantFail(json::parse(text));
+}
 
 /// The fields of an `Instruction`.
 static constexpr size_t packedFields = 5;
 
-json::Value pack(Plan plan) {
-  json::Array packed;
-  packed.reserve(packedFields * plan.instructions.size());
-  for (const Instruction &each : std::exchange(plan.instructions, {}))
-    Fields<Instruction>::visit(each, [&](StringLiteral, auto &member) {
-      packed.push_back(encode(member));
+void pack(json::OStream &out, Plan plan) {
+  std::vector<Instruction> instructions = std::exchange(plan.instructions, {});
+  out.object([&] {
+    encodeFields(out, plan);
+    out.attributeArray("packed_instructions", [&] {
+      for (const Instruction &each : instructions)
+        Fields<Instruction>::visit(
+            each, [&](StringLiteral, auto &member) { encode(out, member); });
     });
-  json::Value value = encode(plan);
-  (*value.getAsObject())["packed_instructions"] = std::move(packed);
-  return value;
+  });
 }
 
 static bool unpack(const json::Value &value,

@@ -47,6 +47,17 @@ static SmallVector<GemmSizes<int64_t>> sampleCalls(const GemmProblem &p,
   return calls;
 }
 
+/// Each choice's cost on each call, as `[call][choice]`. With the formula
+/// inlined, what depends on a choice alone is worked out once.
+[[gnu::flatten]] static std::vector<std::vector<int64_t>>
+costsOf(ArrayRef<GemmChoice> choices, ArrayRef<GemmSizes<int64_t>> calls) {
+  std::vector costs(calls.size(), std::vector<int64_t>(choices.size()));
+  for (auto [index, choice] : llvm::enumerate(choices))
+    for (auto [call, row] : llvm::zip(calls, costs))
+      row[index] = choice.cost(call);
+  return costs;
+}
+
 /// Those that come near the best on one of a spread of the calls. There may be
 /// thousands, and weighing them all on every call would take longer than
 /// compiling a kernel.
@@ -55,14 +66,13 @@ static std::vector<GemmChoice> contenders(ArrayRef<GemmChoice> choices,
   constexpr size_t fewChoices = 64;
   if (choices.size() <= fewChoices)
     return choices;
+  SmallVector<GemmSizes<int64_t>> spread;
+  for (const GemmSizes<int64_t> &call : calls)
+    if (spread.empty() || call.m < spread.back().m ||
+        call.m > spread.back().m + spread.back().m / 4)
+      spread.push_back(call);
   llvm::BitVector isNear(choices.size());
-  const GemmSizes<int64_t> *last = nullptr;
-  for (const GemmSizes<int64_t> &call : calls) {
-    if (last && call.m >= last->m && call.m <= last->m + last->m / 4)
-      continue;
-    last = &call;
-    auto costs = llvm::map_to_vector(
-        choices, [&](const GemmChoice &choice) { return choice.cost(call); });
+  for (ArrayRef<int64_t> costs : costsOf(choices, spread)) {
     // Something must be left that needs no cluster.
     int64_t least = INT64_MAX, leastAlone = INT64_MAX;
     for (auto [choice, cost] : llvm::zip(choices, costs)) {
@@ -96,17 +106,15 @@ static Regrets regretsOf(ArrayRef<GemmChoice> choices,
                          ArrayRef<GemmSizes<int64_t>> calls,
                          const GpuTarget &gpu) {
   Regrets regrets(choices.size());
-  for (const GemmSizes<int64_t> &call : calls) {
-    auto costs = llvm::map_to_vector(choices, [&](const GemmChoice &choice) {
-      return float(choice.cost(call));
-    });
-    float least = *llvm::min_element(costs);
+  for (auto [call, costs] : llvm::zip(calls, costsOf(choices, calls))) {
+    auto least = float(*llvm::min_element(costs));
     // The first term looks after the mean, and the second the worst call on a
     // whole card.
     for (auto [row, cost] : llvm::zip(regrets, costs))
-      row.push_back(
-          penalty(cost, least, 3) +
-          (call.smCount == gpu.typicalSmCount ? penalty(cost, least, 5) : 0));
+      row.push_back(penalty(float(cost), least, 3) +
+                    (call.smCount == gpu.typicalSmCount
+                         ? penalty(float(cost), least, 5)
+                         : 0));
   }
   return regrets;
 }

@@ -11,7 +11,10 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+from unittest import mock
 
 import kernel_mlir as km
 import torch
@@ -20,6 +23,9 @@ from . import delta_rule, peers
 
 # Few enough that the GPU's queue never fills, which would time the GPU instead.
 CALLS_IN_A_ROW = 100
+CACHES = ("KERNEL_MLIR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH")
+
+Result = TypeVar("Result")
 
 
 def randn(*shape):
@@ -86,10 +92,8 @@ def new_row_costs(rounds: int) -> dict[str, list[float]]:
     return {name: [1e6 * statistics.median(each), 1e6 * max(each)] for name, each in samples.items()}
 
 
-def first_call(family: str, ours: bool, folder: str) -> float | None:
-    """Seconds, in a new process whose caches are all in `folder`. Imports and CUDA's start are not counted."""
-    for name in ("KERNEL_MLIR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"):
-        os.environ[name] = os.path.join(folder, name)
+def first_call(family: str, ours: bool) -> float | None:
+    """Seconds. Imports and CUDA's start are not counted."""
     if family == "delta_rule":
         arguments = [delta_rule_inputs(16, 32, 8, 1024)]
         peer = None if ours else delta_rule.peers().get("flash-linear-attention")
@@ -110,13 +114,20 @@ def first_call(family: str, ours: bool, folder: str) -> float | None:
     return time.perf_counter() - start
 
 
-def cold_then_cached(family: str, ours: bool) -> list[float | None]:
-    seconds = []
-    with tempfile.TemporaryDirectory() as folder:
+def cold_then_cached(measure: Callable[..., Result], *arguments: object) -> list[Result]:
+    """Calls it in two new processes, the first of which starts with empty caches.
+
+    They are named before it starts: an import may start CUDA, which then keeps its usual cache of assembled code.
+    """
+    results = []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, {name: os.path.join(folder, name) for name in CACHES}),
+    ):
         for _ in range(2):
             with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                seconds.append(process.submit(first_call, family, ours, folder).result())
-    return seconds
+                results.append(process.submit(measure, *arguments).result())
+    return results
 
 
 def main() -> None:
@@ -144,7 +155,7 @@ def main() -> None:
     first = {}
     for family, ours, repeats in tasks:
         name = f"{family}, {'kernel-mlir' if ours else 'Triton'}"
-        runs = [cold_then_cached(family, ours) for _ in range(repeats)]
+        runs = [cold_then_cached(first_call, family, ours) for _ in range(repeats)]
         first[name] = [None if None in each else statistics.median(each) for each in zip(*runs)]
         cells = ("" if seconds is None else f"{1e3 * seconds:.0f}" for seconds in first[name])
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -30,6 +30,7 @@ from benchmarks import (
     gemm_rows,
     harness,
     norm,
+    overheads,
     publish,
     record_flashinfer,
     replay,
@@ -290,3 +291,13 @@ def test_pruning_keeps_only_hoppers_small_modules() -> None:
     whole = library((2, 80, b"ampere"), (2, 90, b"hopper"), (1, 90, b"ptx"), (2, 90, b"x" * 2**18))
     left = library((2, 80, bytes(6)), (2, 90, b"hopper"), (1, 90, bytes(3)), (2, 90, bytes(2**18)))
     assert gather_peers.pruned(whole) == left
+
+
+def test_a_first_calls_process_starts_with_its_own_caches(monkeypatch) -> None:
+    monkeypatch.setenv("CUDA_CACHE_PATH", "usual")
+    cold, cached = (
+        dict(entry.partition("=")[::2] for entry in os.fsdecode(block).split("\0"))
+        for block in overheads.cold_then_cached(Path.read_bytes, Path("/proc/self/environ"))
+    )
+    assert all(cold[name] == cached[name] != os.environ.get(name) for name in overheads.CACHES)
+    assert os.environ["CUDA_CACHE_PATH"] == "usual"

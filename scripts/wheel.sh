@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Packs a wheel from an existing build folder, in seconds. `pip wheel .` gives
-# the same wheel from a build of its own.
+# Packs a wheel from an existing build folder, in seconds, at that build's flags.
+# `pip wheel .` makes a Release build of its own.
 #
 # usage: scripts/wheel.sh [--manylinux] [OUTPUT_FOLDER]
 #
